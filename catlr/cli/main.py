@@ -28,8 +28,11 @@ COMMANDS = {
     "predict": "print path,label,probability for each image",
     "export": "write a model as one ONNX file",
     "watch": "report each visit of a cat to a camera, stream or video",
+    "review": "open a page of a camera's visits, to browse and label them",
+    "enroll": "learn to name your cats, from one directory of images per cat",
     "homework": "write the exercise as a notebook and a Python file",
     "check": "check solutions to the exercise, and name their mistakes",
+    "grade": "grade a class's submissions, and write marks and feedback",
 }
 
 
