@@ -6,7 +6,7 @@ python -m scripts.screenshots
 from PIL import Image
 from playwright.sync_api import Browser, sync_playwright
 
-from catlr.features import backbone
+from catlr import checker
 from harness.browser import LAPTOP, launch_chromium, wait_until_idle
 from harness.paths import ROOT
 from harness.server import run_server
@@ -28,7 +28,7 @@ def render_favicon(browser: Browser) -> None:
 
 
 def main() -> None:
-    backbone.download_weights()
+    checker().extractor.load()
     with (
         run_server() as server,
         sync_playwright() as playwright,

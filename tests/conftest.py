@@ -7,7 +7,8 @@ from hypothesis import settings
 import catlr
 from catlr.datasets import course
 from catlr.errors import DownloadError
-from catlr.features import backbone
+from catlr.features.registry import list_backbones
+from catlr.io.paths import get_home_directory
 from harness.paths import SHARED_DIRECTORY
 from harness.postgres import PG_CTL, run_postgres
 from harness.server import find_free_port
@@ -28,13 +29,12 @@ def pytest_runtest_makereport():
 @pytest.fixture(scope="session", autouse=True)
 def home_directory(tmp_path_factory):
     """A temporary CATLR_HOME. The user's backbone weights are copied in to avoid a download."""
-    cached_weights, directory = backbone.get_weights_path(), tmp_path_factory.mktemp("home")
+    cache_directory, directory = get_home_directory(), tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CATLR_HOME", str(directory))
         patch.setattr(course, "MIRRORS", [f"http://127.0.0.1:{find_free_port()}/"])
-        if cached_weights.exists():
-            backbone.get_weights_path().parent.mkdir(parents=True)
-            shutil.copyfile(cached_weights, backbone.get_weights_path())
+        if (cache_directory / "backbone").exists():
+            shutil.copytree(cache_directory / "backbone", directory / "backbone")
         yield directory
 
 
@@ -52,7 +52,7 @@ def shared_directory(home_directory):
 @pytest.fixture(scope="session")
 def backbone_session(home_directory):
     try:
-        return backbone.load_session()
+        return [backbone.load_session() for backbone in list_backbones()]
     except DownloadError as error:
         pytest.skip(f"needs the model hub: {error}")
 

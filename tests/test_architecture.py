@@ -66,7 +66,7 @@ def test_pixel_training_imports_no_backbone_library():
     names = [name for name in list_core_modules() if not name.endswith("graph")]
     modules = set(run_import_program(names)["modules"])
     assert "catlr.features.backbone" in modules
-    assert not modules & {"onnx", "onnxruntime", "huggingface_hub", "safetensors"}
+    assert not modules & {"onnx", "onnxruntime", "pooch", "safetensors"}
 
 
 def test_no_submodule_shadows_public_name():

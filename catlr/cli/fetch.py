@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from catlr.cli.console import print_message
 from catlr.datasets import course
 from catlr.errors import CatlrError
-from catlr.features import backbone
+from catlr.features.registry import list_backbones
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def run_command(arguments: Namespace) -> int:
     """Attempt each download. Return 1 if any failed."""
     downloads = {
         "course set": course.download_files,
-        "pretrained network": backbone.download_weights,
+        **{f"{each.name} network": each.download_weights for each in list_backbones()},
     }
     exit_code = 0
     for name, download in downloads.items():

@@ -22,7 +22,7 @@ EXIT_BROKEN_PIPE = 141  # 128 + SIGPIPE
 
 COMMANDS = {
     "app": "start the web app; takes Streamlit's options",
-    "fetch": "download the course set and the pretrained network",
+    "fetch": "download the course set and the pretrained networks",
     "train": "train a model, and report its accuracy",
     "evaluate": "score a model on a labelled dataset",
     "predict": "print path,label,probability for each image",
@@ -51,8 +51,7 @@ def main(argv: list[str], context: Callable[[], AbstractContextManager[None]] = 
     Raises:
         SystemExit: After --help, or with code 2 after a usage error.
     """
-    # They warn of metadata that catlr does not use, and of a full disk, which is an error anyway.
-    warnings.filterwarnings("ignore", module="PIL|huggingface_hub")
+    warnings.filterwarnings("ignore", module="PIL")  # about metadata that catlr does not use
     try:
         run_command = _parse_command(argv)
         with context():

@@ -1,121 +1,111 @@
-"""The frozen, pretrained network that maps an image to 1,280 feature channels.
+"""A frozen, pretrained network: its download, its ONNX graph and its session.
 
 Its libraries are imported on first use, so that work on pixels never loads them.
 """
 
-import hashlib
 import os
 import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from importlib.resources import files
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from catlr.errors import CatlrError, DownloadError, describe_error, is_storage_error
+from catlr.errors import CatlrError, describe_error
 from catlr.io.atomic import write_atomically
+from catlr.io.download import download_file
 from catlr.io.images import Pixels
 from catlr.io.paths import get_home_directory
 from catlr.parallel import CORE_COUNT
 
-REPOSITORY = "timm/efficientnet_b0.ra_in1k"
-REVISION = "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a"
+HUB_URL = "https://huggingface.co"
 FILE_NAME = "model.safetensors"
-SHA256 = "d569899762ea9b1384ee07f4af64805cf8caa1c55f9253ebb1080dc40e87a2cd"
-CHANNEL_COUNT = 1280
-STRIDE = 32  # input pixels per cell of the feature map, along each axis
 THREAD_COUNT = min(2, CORE_COUNT)  # per image: nearly twice as fast as one, in the same memory
 
-_sessions: dict[Path, Any] = {}  # by the directory of their weights
-_load_lock = threading.Lock()
-_inference_pool = ThreadPoolExecutor(CORE_COUNT // THREAD_COUNT)  # serves callers in FIFO order
+_sessions: dict[Path, Any] = {}  # by the path of their weights
 
 
-def get_weights_path() -> Path:
-    """Return the path of the weights file, whether or not it exists."""
-    return get_home_directory() / "backbone" / REVISION / FILE_NAME
+@dataclass(eq=False)
+class Backbone:
+    name: str
+    repository: str  # on the Hugging Face Hub
+    revision: str
+    sha256: str
+    megabytes: int
+    graph_module: str  # defines BUILDER, a `NetworkBuilder` class
+    concurrency: int  # images at a time, each with its own buffers
 
+    def __post_init__(self) -> None:
+        self._load_lock = threading.Lock()
+        self._inference_pool = ThreadPoolExecutor(self.concurrency)  # serves callers in FIFO order
 
-def download_weights() -> Path:
-    """Return the verified weights file, downloading it if it is missing or corrupt.
+    @property
+    def description(self) -> str:
+        return f"The pretrained network ({self.name}, {self.megabytes} MB)"
 
-    Raises:
-        DownloadError: The file could not be downloaded or saved, or its checksum is wrong.
-    """
-    path = get_weights_path()
-    if _has_valid_weights(path):
-        return path
-    subject = f"The pretrained network ({REPOSITORY}, 21 MB)"
-    if path.exists():
-        subject += " is corrupt, and a new copy"
-    try:
-        _request_weights(path.parent)
-        if not _has_valid_weights(path):
-            raise ValueError("the file that arrived has the wrong SHA-256 checksum")
-    except Exception as error:
-        is_local = is_storage_error(error)
-        action = f"saved in {path.parent}" if is_local else "downloaded from huggingface.co"
-        raise DownloadError(f"{subject} could not be {action}: {describe_error(error)}") from error
-    return path
+    def get_weights_path(self) -> Path:
+        """Return the path of the weights file, whether or not it exists."""
+        return get_home_directory() / "backbone" / self.revision / FILE_NAME
 
+    def download_weights(self) -> Path:
+        """Return the verified weights file, downloading it if it is missing or corrupt.
 
-def load_session() -> Any:
-    """Return the ONNX Runtime session. Raises `CatlrError` if the weights are unavailable."""
-    directory = get_weights_path().parent
-    with _load_lock:
-        if directory not in _sessions:
-            _sessions[directory] = _create_session(directory)
-        return _sessions[directory]
+        Raises:
+            DownloadError: The file could not be downloaded or saved, or its checksum is wrong.
+        """
+        hub_url = os.environ.get("HF_ENDPOINT", HUB_URL).rstrip("/")  # the usual name of a mirror
+        url = f"{hub_url}/{self.repository}/resolve/{self.revision}/{FILE_NAME}"
+        return download_file(url, self.get_weights_path(), self.sha256, self.description)
 
+    def load_session(self) -> Any:
+        """Return the ONNX Runtime session. Raises `CatlrError` if the weights are unavailable."""
+        path = self.get_weights_path()
+        with self._load_lock:
+            if path not in _sessions:
+                _sessions[path] = _create_session(self._load_graph())
+            return _sessions[path]
 
-def compute_feature_map(pixels: Pixels) -> NDArray[np.float32]:
-    """Map pixels (height, width, 3) to activations (1280, height / 32, width / 32)."""
-    outputs = _inference_pool.submit(load_session().run, None, {"pixels": pixels[None]}).result()
-    return np.asarray(outputs[0][0])
+    def compute_output(self, pixels: Pixels) -> NDArray[np.float32]:
+        """Return the network's output for `pixels` (height, width, 3)."""
+        run = self._inference_pool.submit(self.load_session().run, None, {"pixels": pixels[None]})
+        return np.asarray(run.result()[0][0])
+
+    def _load_graph(self) -> str | bytes:
+        """Return the ONNX graph's path or contents, building it from the weights if necessary.
+
+        Importing `onnx` takes a second, so the graph is cached. Its file name holds the checksums
+        of its builders' source and of its own contents.
+        """
+        directory = self.get_weights_path().parent
+        sources = sorted(Path(__file__).parent.glob("*graph.py"))
+        prefix = f"graph-{_compute_checksum(b''.join(map(Path.read_bytes, sources)))}"
+        for path in directory.glob(f"{prefix}-*.onnx"):
+            with suppress(OSError):  # an unreadable file is rebuilt like a corrupt one
+                if path.stem.endswith(_compute_checksum(path.read_bytes())):
+                    return str(path)
+        from catlr.features.graph import build_graph
+
+        graph = build_graph(self)
+        with suppress(OSError):  # the directory may be read-only
+            write_atomically(directory / f"{prefix}-{_compute_checksum(graph)}.onnx", graph)
+        return graph
 
 
 def release_buffers() -> None:
-    """Free the 140 MB that ONNX Runtime keeps between images, if the backbone is loaded."""
+    """Free what ONNX Runtime keeps between images, up to 140 MB for each loaded backbone."""
     for session in list(_sessions.values()):
         import onnxruntime
 
         options = onnxruntime.RunOptions()  # it frees them only at the end of a run
         options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-        inputs = {"pixels": np.zeros((1, STRIDE, STRIDE, 3), np.uint8)}
-        _inference_pool.submit(session.run, None, inputs, options).result()
+        session.run(None, {"pixels": np.zeros((1, 32, 32, 3), np.uint8)}, options)
 
 
-def _has_valid_weights(path: Path) -> bool:
-    return path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() == SHA256
-
-
-def _request_weights(directory: Path) -> None:
-    """Download the weights with no token and no telemetry, leaving the hub client as it was."""
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
-
-    was_disabled, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
-    try:
-        # The metadata request fails at once when offline; the download retries for minutes.
-        url = hf_hub_url(REPOSITORY, FILE_NAME, revision=REVISION)
-        get_hf_file_metadata(url, token=False, timeout=10)
-        hf_hub_download(
-            REPOSITORY,
-            FILE_NAME,
-            revision=REVISION,
-            local_dir=directory,
-            token=False,
-            force_download=True,  # the client would trust a corrupt file that it once downloaded
-        )
-    finally:
-        constants.HF_HUB_DISABLE_TELEMETRY = was_disabled
-
-
-def _create_session(directory: Path) -> Any:
-    graph = _load_graph(directory)
+def _create_session(graph: str | bytes) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; official builds report usage
     import onnxruntime
 
@@ -128,26 +118,6 @@ def _create_session(directory: Path) -> Any:
     except Exception as error:
         cause = describe_error(error)
         raise CatlrError(f"The pretrained network could not be started: {cause}") from error
-
-
-def _load_graph(directory: Path) -> str | bytes:
-    """Return the ONNX graph's path or contents, building it from verified weights if necessary.
-
-    Importing `onnx` takes a second, so the graph is cached. Its file name holds the checksums of
-    its builder's source and of its own contents.
-    """
-    prefix = f"graph-{_compute_checksum((files('catlr.features') / 'graph.py').read_bytes())}"
-    for path in directory.glob(f"{prefix}-*.onnx"):
-        with suppress(OSError):  # an unreadable file is rebuilt like a corrupt one
-            if path.stem.endswith(_compute_checksum(path.read_bytes())):
-                return str(path)
-    weights_path = download_weights()
-    from catlr.features.graph import build_graph
-
-    graph = build_graph(weights_path)
-    with suppress(OSError):  # the directory may be read-only
-        write_atomically(directory / f"{prefix}-{_compute_checksum(graph)}.onnx", graph)
-    return graph
 
 
 def _compute_checksum(data: bytes) -> str:

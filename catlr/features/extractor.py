@@ -6,6 +6,7 @@ from typing import Protocol
 from PIL import Image
 
 from catlr.datasets.example import Example
+from catlr.features.backbone import Backbone
 from catlr.linear.logistic import Matrix, Vector
 from catlr.linear.quantized import FeatureMatrix
 from catlr.parallel import ProgressCallback, ignore_progress
@@ -20,9 +21,21 @@ class FeatureExtractor(Protocol):
     name: str
     description: str  # completes "one neuron on …"
     feature_count: int  # n
-    revision: str  # of its pretrained weights; empty if it has none
-    requires_backbone: bool  # extraction is slow, and needs a download
     has_pixel_weights: bool  # `roll(w)` is a 64×64 image
+
+    @property
+    def backbone(self) -> Backbone | None:
+        """The pretrained network that it runs, if any."""
+
+    @property
+    def requires_backbone(self) -> bool:
+        """Whether extraction is slow, and needs a download."""
+        return self.backbone is not None
+
+    @property
+    def revision(self) -> str:
+        """The version of its pretrained weights; empty if it has none."""
+        return self.backbone.revision if self.backbone else ""
 
     def load(self) -> None:
         """Prepare for extraction. Raises `CatlrError` if the weights are unavailable."""

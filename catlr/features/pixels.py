@@ -17,8 +17,7 @@ class PixelExtractor(FeatureExtractor):
     name = "pixels"
     description = "pixels"
     feature_count = INPUT_SIZE
-    revision = ""
-    requires_backbone = False
+    backbone = None
     has_pixel_weights = True
 
     def load(self) -> None:

@@ -5,9 +5,9 @@ Sizes are float64 tensors (height, width), computed in the graph because the inp
 
 import numpy as np
 
-from catlr.features import backbone, efficientnet
 from catlr.features.extractor import FeatureExtractor
-from catlr.features.graph import EfficientNetBuilder, GraphBuilder
+from catlr.features.graph import GraphBuilder
+from catlr.features.network import MAX_INPUT_SIDE, NetworkExtractor
 from catlr.io.images import INPUT_SIDE, MAX_SIDE
 
 
@@ -15,26 +15,22 @@ def add_feature_extraction(graph: GraphBuilder, image: str, extractor: FeatureEx
     """Add the nodes from uint8 `image` (height, width, 3) to float64 features x (n,)."""
     size = graph.add_cast(graph.add_node("Shape", image, end=2), np.float64)
     pixels = graph.add_node(
-        "Transpose", graph.add_node("Unsqueeze", image, _add_axes(graph, 0)), perm=[0, 3, 1, 2]
+        "Transpose", graph.add_node("Unsqueeze", image, graph.add_integers(0)), perm=[0, 3, 1, 2]
     )
     reduced_size = _add_reduced_size(graph, size)
     pixels = _add_resize(graph, graph.add_cast(pixels, np.float32), reduced_size)
-    if not extractor.requires_backbone:
+    if not isinstance(extractor, NetworkExtractor):
         pixels = _add_resize(graph, pixels, _add_number(graph, [INPUT_SIDE, INPUT_SIDE]))
         rows = graph.add_cast(graph.add_node("Transpose", pixels, perm=[0, 2, 3, 1]), np.float64)
-        x = graph.add_node("Reshape", rows, _add_axes(graph, -1))
+        x = graph.add_node("Reshape", rows, graph.add_integers(-1))
         return graph.add_node("Div", x, _add_number(graph, 255))
-    pixels = _add_resize(graph, pixels, _add_input_size(graph, reduced_size))
-    feature_map = EfficientNetBuilder(graph, backbone.download_weights()).add_network(pixels)
-    return _add_pooling(graph, feature_map)
+    pixels = _add_resize(graph, pixels, _add_input_size(graph, reduced_size, extractor))
+    network = graph.create_network_builder(extractor.backbone)
+    return network.add_pooling(network.add_network(graph.add_normalization(pixels)))
 
 
 def _add_number(graph: GraphBuilder, value: float | list[int]) -> str:
     return graph.add_constant(value, np.float64)
-
-
-def _add_axes(graph: GraphBuilder, *values: int) -> str:
-    return graph.add_constant(values, np.int64)
 
 
 def _add_rounding(graph: GraphBuilder, size: str) -> str:
@@ -48,16 +44,17 @@ def _add_reduced_size(graph: GraphBuilder, size: str) -> str:
     return _add_rounding(graph, graph.add_node("Mul", size, scale))
 
 
-def _add_input_size(graph: GraphBuilder, size: str) -> str:
-    """Mirror `efficientnet.compute_input_size`."""
+def _add_input_size(graph: GraphBuilder, size: str, extractor: NetworkExtractor) -> str:
+    """Mirror `NetworkExtractor.compute_input_size`."""
     add = graph.add_node
     area = add("ReduceProd", size)
-    target_area = add("Mul", area, _add_number(graph, efficientnet.UPSCALE_FACTOR**2))
-    target_area = add("Max", target_area, _add_number(graph, efficientnet.MIN_AREA))
-    target_area = add("Min", target_area, _add_number(graph, efficientnet.MAX_AREA))
-    max_scale = add("Div", _add_number(graph, efficientnet.MAX_INPUT_SIDE), add("ReduceMax", size))
+    target_area = add("Pow", area, _add_number(graph, extractor.area_exponent))
+    target_area = add("Mul", target_area, _add_number(graph, extractor.area_factor))
+    min_area, max_area = (_add_number(graph, bound) for bound in extractor.area_bounds)
+    target_area = add("Min", add("Max", target_area, min_area), max_area)
+    max_scale = add("Div", _add_number(graph, MAX_INPUT_SIDE), add("ReduceMax", size))
     scale = add("Min", add("Sqrt", add("Div", target_area, area)), max_scale)
-    stride = _add_number(graph, backbone.STRIDE)
+    stride = _add_number(graph, extractor.stride)
     return add("Mul", _add_rounding(graph, add("Div", add("Mul", size, scale), stride)), stride)
 
 
@@ -65,8 +62,8 @@ def _add_resize(graph: GraphBuilder, pixels: str, size: str) -> str:
     """Mirror Pillow's bicubic filter, which rounds to 8 bits after the width and the height."""
     add = graph.add_node
     size = graph.add_cast(size, np.int64)
-    width = add("Gather", size, _add_axes(graph, 1))
-    for shape in ([add("Shape", pixels, end=3), width], [_add_axes(graph, 1, 3), size]):
+    width = add("Gather", size, graph.add_integers(1))
+    for shape in ([add("Shape", pixels, end=3), width], [graph.add_integers(1, 3), size]):
         pixels = add(
             "Resize",
             *(pixels, "", "", add("Concat", *shape, axis=0)),
@@ -78,12 +75,3 @@ def _add_resize(graph: GraphBuilder, pixels: str, size: str) -> str:
         rounded = add("Floor", add("Add", pixels, graph.add_constant(0.5)))
         pixels = add("Clip", rounded, graph.add_constant(0), graph.add_constant(255))
     return pixels
-
-
-def _add_pooling(graph: GraphBuilder, feature_map: str) -> str:
-    """Mirror the extractor's generalized mean pooling and normalization."""
-    add = graph.add_node
-    cubes = add("Pow", add("Relu", feature_map), graph.add_constant(3))
-    means = add("ReduceMean", cubes, _add_axes(graph, 0, 2, 3), keepdims=0)
-    x = add("Pow", graph.add_cast(means, np.float64), _add_number(graph, 1 / 3))
-    return add("Div", x, add("Sqrt", add("ReduceMean", add("Mul", x, x))))

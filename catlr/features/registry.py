@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from catlr.errors import CatlrError
 
 if TYPE_CHECKING:
+    from catlr.features.backbone import Backbone
     from catlr.features.extractor import FeatureExtractor
 
 # Each module defines EXTRACTOR. It is imported on first use, so the names alone need no NumPy.
@@ -19,3 +20,8 @@ def get_extractor(name: str) -> "FeatureExtractor":
         raise CatlrError(f"features must be {' or '.join(EXTRACTOR_NAMES)}, not {name!r}.")
     extractor: FeatureExtractor = import_module(_MODULES[name]).EXTRACTOR
     return extractor
+
+
+def list_backbones() -> list["Backbone"]:
+    """Return the pretrained network of each extractor that has one."""
+    return [each.backbone for each in map(get_extractor, EXTRACTOR_NAMES) if each.backbone]

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from catlr.datasets.example import Example
 from catlr.errors import CatlrError
-from catlr.features import backbone
 from catlr.features.extractor import FeatureExtractor
-from catlr.features.registry import EXTRACTOR_NAMES, get_extractor
 from catlr.io import limits
 from catlr.io.batch import SkippedFile, process_files
 from catlr.io.files import File
@@ -104,13 +102,13 @@ def load_model_file(session: SessionState, files: list[File], schedule: ReadSche
 
 
 def load_backbone_extractors() -> list[FeatureExtractor]:
-    """Return the extractors that need the backbone, or none if it is unavailable.
+    """Return the checker's extractor, or none if its backbone is unavailable.
 
-    Their features are then computed later, from the stored JPEG.
+    Other features are computed later, from the stored JPEG.
     """
     with suppress(CatlrError):
-        if backbone.get_weights_path().exists():  # an upload never waits for the first download
-            backbone.load_session()
-            extractors = map(get_extractor, EXTRACTOR_NAMES)
-            return [extractor for extractor in extractors if extractor.requires_backbone]
+        extractor = checker().extractor
+        if extractor.backbone and extractor.backbone.get_weights_path().exists():
+            extractor.load()  # an upload never waits for the first download
+            return [extractor]
     return []

@@ -2,15 +2,14 @@ import numpy as np
 import pytest
 
 import catlr
-from catlr.features import backbone
-from catlr.features.efficientnet import compute_input_size
+from catlr.features.efficientnet import EXTRACTOR
 from catlr.training.evaluation import evaluate_features
 from catlr.training.matrices import get_feature_matrices
 
 
 def test_feature_maps_match_timm(backbone_session, shared_directory):
     reference = np.load(shared_directory / "reference/backbone.npz")
-    feature_maps = [backbone.compute_feature_map(pixels) for pixels in reference["pixels"]]
+    feature_maps = [EXTRACTOR.backbone.compute_output(pixels) for pixels in reference["pixels"]]
     np.testing.assert_allclose(feature_maps, reference["feature_map"], atol=1e-3)
 
 
@@ -32,4 +31,4 @@ def test_pretrained_features_classify_course_dataset(backbone_session, course_da
     ],
 )
 def test_input_size_is_bounded_without_cropping(size, expected):
-    assert compute_input_size(*size) == expected
+    assert EXTRACTOR.compute_input_size(*size) == expected

@@ -83,7 +83,7 @@ def test_restored_session_trains_the_same_model_without_extracting_features(
 ):
     expected = catlr.train(get_session_cache(session).own_dataset.dataset, session.settings).model
     restored = load_session(*save_session(session))
-    monkeypatch.delattr("catlr.features.backbone.compute_feature_map")
+    monkeypatch.delattr("catlr.features.backbone.Backbone.compute_output")
     model = catlr.train(get_session_cache(restored).own_dataset.dataset, restored.settings).model
     assert model.features == "pretrained"
     np.testing.assert_array_equal(model.w, expected.w)

@@ -66,7 +66,7 @@ def _select_models(selected_model: Model) -> LiveModels | None:
     is_own_model = is_trained and session.uses_own_images
     if not is_checker and not session.live.identifies_cat:
         return LiveModels(selected_model, uses_own_model=is_own_model)
-    if not check_backbone("Which cat gives no verdict without it."):
+    if not check_backbone(checker().extractor, "Which cat gives no verdict without it."):
         return None
 
     identity_model = None if is_checker else selected_model

@@ -49,7 +49,7 @@ def render_training() -> Model | None:
 
     features = own_images.get_own_settings(get_session()).features
     controls.render_features_control("own_features", features, _select_features)
-    if get_extractor(features).requires_backbone and not check_backbone("Pixels work without it."):
+    if not check_backbone(get_extractor(features), "Pixels work without it."):
         return None
     with st.container():  # always one element, whatever progress bars it shows
         run = _train_run(own_dataset)

@@ -74,7 +74,7 @@ def resolve_models(choice: ModelChoice) -> dict[str, Model]:
             return {}
 
     extractor = get_extractor(stored_model.features if stored_model else session.settings.features)
-    if extractor.requires_backbone and not check_backbone(NO_VERDICT_MESSAGE):
+    if not check_backbone(extractor, NO_VERDICT_MESSAGE):
         return {}
     if stored_model:
         st.caption(

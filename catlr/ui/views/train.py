@@ -31,7 +31,7 @@ def resolve_settings() -> Settings:
     """Return the session's settings, falling back on pixels while the backbone is unavailable."""
     settings = get_session().settings
     extractor = get_extractor(settings.features)
-    if extractor.requires_backbone and not check_backbone("This run uses pixels."):
+    if not check_backbone(extractor, "This run uses pixels."):
         return replace(settings, features="pixels")
     return settings
 

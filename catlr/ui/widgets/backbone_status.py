@@ -1,4 +1,4 @@
-"""Loads the pretrained network in the background, so that no page blocks on its download."""
+"""Loads a pretrained network in the background, so that no page blocks on its download."""
 
 import logging
 import threading
@@ -9,7 +9,8 @@ from pathlib import Path
 import streamlit as st
 
 from catlr.errors import DownloadError
-from catlr.features import backbone
+from catlr.features.backbone import Backbone
+from catlr.features.extractor import FeatureExtractor
 
 LOAD_TIMEOUT = 20  # seconds; a longer load is a new download, in place of a corrupt file
 
@@ -17,15 +18,17 @@ _executor = ThreadPoolExecutor(1)
 _lock = threading.Lock()
 
 
-def check_backbone(fallback_message: str) -> bool:
-    """Return whether the backbone is loaded. If not, show why, followed by `fallback_message`."""
+def check_backbone(extractor: FeatureExtractor, fallback_message: str) -> bool:
+    """Return whether `extractor` is ready. If not, show why, followed by `fallback_message`."""
+    if (backbone := extractor.backbone) is None:
+        return True
     weights_path = backbone.get_weights_path()
     with _lock:
-        future = _start_loading(weights_path)
+        future = _start_loading(backbone, weights_path)
     if weights_path.exists():
         wait([future], LOAD_TIMEOUT)
     if not future.done():
-        st.info(f"The pretrained network (21 MB) is downloading. {fallback_message}")
+        st.info(f"{backbone.description} is downloading. {fallback_message}")
         _rerun_when_done(future)
         return False
     if not (failure := future.result()):
@@ -37,12 +40,12 @@ def check_backbone(fallback_message: str) -> bool:
 
 
 @cache
-def _start_loading(weights_path: Path) -> Future[str]:
+def _start_loading(backbone: Backbone, weights_path: Path) -> Future[str]:
     """Start one attempt for each `weights_path`, which serves only as the cache key."""
-    return _executor.submit(_load_backbone)
+    return _executor.submit(_load_backbone, backbone)
 
 
-def _load_backbone() -> str:
+def _load_backbone(backbone: Backbone) -> str:
     """Return the sentence that tells a visitor why loading failed, or ""."""
     try:
         backbone.load_session()

@@ -89,7 +89,6 @@ def open_page():
 def failing_hub_request(monkeypatch, tmp_path):
     """Remove the backbone weights and make their download fail. Returns the request's mock."""
     request_mock = Mock(side_effect=ConnectionError("no route"))
-    weights_path = tmp_path / "model.safetensors"
-    monkeypatch.setattr("catlr.features.backbone.get_weights_path", lambda: weights_path)
-    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", request_mock)
+    monkeypatch.setattr("catlr.features.backbone.get_home_directory", lambda: tmp_path)
+    monkeypatch.setattr("requests.get", request_mock)
     return request_mock

@@ -65,7 +65,7 @@ def complete_lesson(page):
 
 @pytest.fixture
 def without_features(monkeypatch):
-    monkeypatch.setattr("catlr.ui.views.lesson.pretrained.check_backbone", lambda message: False)
+    monkeypatch.setattr("catlr.ui.views.lesson.pretrained.check_backbone", lambda *_: False)
 
 
 def make_solid_images(colors):

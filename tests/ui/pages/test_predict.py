@@ -4,7 +4,6 @@ import pytest
 import streamlit as st
 
 import catlr
-from catlr.features import backbone
 from harness.paths import SAMPLES_DIRECTORY
 from tests.helpers import MODEL_FIXTURES_DIRECTORY, make_noise_image
 
@@ -29,10 +28,11 @@ def test_each_upload_shows_its_own_verdict(open_page):
 
 def test_upload_runs_the_backbone_once_for_its_verdict_and_heat_map(open_page, monkeypatch):
     page = open_page("predict")
-    compute_feature_map = Mock(side_effect=backbone.compute_feature_map)
-    monkeypatch.setattr(backbone, "compute_feature_map", compute_feature_map)
+    backbone = catlr.checker().extractor.backbone
+    compute_output = Mock(side_effect=backbone.compute_output)
+    monkeypatch.setattr(backbone, "compute_output", compute_output)
     page.send_files("predict", COFFEE)
-    assert "Solid orange pushes" in page.text and compute_feature_map.call_count == 1
+    assert "Solid orange pushes" in page.text and compute_output.call_count == 1
 
 
 def test_unreadable_upload_shows_its_reason_and_no_earlier_verdict(open_page):
