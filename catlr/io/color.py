@@ -1,34 +1,35 @@
 """Conversions of any decoded image to opaque 8-bit sRGB."""
 
 import io
+import math
 from contextlib import suppress
 
 import numpy as np
 from PIL import Image, ImageCms
 
 FULL_SCALES = (1, 255, 65535)  # the conventional values of white
+# How far a full scale applies, from 0 to 1, by log2(maximum / full scale); linear in between.
+OCTAVES, FULL_SCALE_WEIGHTS = (-2, -1, 0, 1), (0, 1, 1, 0)
 
 
 def convert_to_8_bit(image: Image.Image) -> Image.Image:
     """Return 16-bit, 32-bit or floating-point grayscale as 8-bit. Pillow would clip the values.
 
-    Such files do not state their range. It is the conventional one that the values fill a good
-    part of, or else their minimum to their maximum.
+    Such files do not state their range. It is a conventional one if the values fill at least half
+    of that, and their minimum to their maximum if they are far from any. The range changes
+    continuously between the two, so that similar images stay similar.
     """
     values = np.asarray(image)
     if image.mode == "F":
         values = np.nan_to_num(values, posinf=0, neginf=0)
-    low, high = float(values.min()), float(values.max())
-    min_fraction = 1 / 16 if image.mode.startswith("I;16") else 1 / 4  # 1/16 is 12 bits of 16
-    for full_scale in FULL_SCALES:
-        if low >= 0 and min_fraction * full_scale < high <= full_scale:
-            low, high = 0, full_scale
-            break
-    if (low, high) == (0, 65535):
-        gray = values // 256
-    else:
-        gray = (values.astype(float) - low) * (255 / ((high - low) or 1))
-    gray = gray.round().astype(np.uint8)
+    black, white = float(values.min()), float(values.max())
+    if white > 0:
+        full_scale = min(FULL_SCALES, key=lambda scale: abs(math.log2(white / scale)))
+        weight = float(np.interp(math.log2(white / full_scale), OCTAVES, FULL_SCALE_WEIGHTS))
+        black = min(black, (1 - weight) * black)
+        white = max(white, white ** (1 - weight) * full_scale**weight)
+    gray = (values.astype(float) - black) * (256 / ((white - black) or 1))
+    gray = gray.clip(0, 255).astype(np.uint8)
     if "transparency" in image.info:
         gray[values == image.info["transparency"]] = 255
     return Image.fromarray(gray)

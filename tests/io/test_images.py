@@ -93,8 +93,8 @@ def test_every_mode_converts_to_rgb(mode):
 
 
 def test_16_bit_grayscale_applies_transparency_before_truncation():
-    data = make_png(16, 0, 3, struct.pack(">3H", 0x1234, 0x1235, 0x02FF), struct.pack(">H", 0x1234))
-    assert np.asarray(read_image(data))[0, :, 0].tolist() == [255, 0x12, 0x02]
+    data = make_png(16, 0, 3, struct.pack(">3H", 0x1234, 0x1235, 0xF2FF), struct.pack(">H", 0x1234))
+    assert np.asarray(read_image(data))[0, :, 0].tolist() == [255, 0x12, 0xF2]
 
 
 def test_16_bit_color_preserves_transparency():
