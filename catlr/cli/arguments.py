@@ -4,7 +4,7 @@ import glob
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +12,26 @@ import catlr
 from catlr.errors import CatlrError
 
 if TYPE_CHECKING:
+    from catlr.datasets.readings import ReadingOptions
     from catlr.models.model import Model
 
 
-def add_data_argument(parser: ArgumentParser) -> None:
+def add_data_arguments(parser: ArgumentParser) -> None:
+    """Add DATA, and the options that `parse_reading_options` collects."""
     description = "starter, course, or the path of a directory, an archive or an .h5 file"
     parser.add_argument("data", metavar="DATA", help=description)
+    add = parser.add_argument_group("choosing among several readings of DATA").add_argument
+    add("--label-column", metavar="NAME", help="the table column with the classes, or none")
+    add("--image-column", metavar="NAME", help="the table column that names the images")
+    add("--split-column", metavar="NAME", help="the table column with the splits, or none")
+    add("--classes", nargs=2, metavar=("A", "B"), help="the two classes to use")
+
+
+def parse_reading_options(arguments: Namespace) -> "ReadingOptions":
+    """Return the choice among a dataset's readings. Raises `CatlrError` if it is invalid."""
+    from catlr.datasets.readings import ReadingOptions
+
+    return ReadingOptions(**{f.name: getattr(arguments, f.name) for f in fields(ReadingOptions)})
 
 
 def add_model_argument(parser: ArgumentParser) -> None:

@@ -6,15 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from catlr.cli.arguments import (
-    add_data_argument,
+    add_data_arguments,
     add_model_argument,
     add_threshold_argument,
     load_selected_model,
+    parse_reading_options,
 )
 from catlr.cli.console import print_notes, show_progress
 from catlr.datasets.collection import ImageCollection
-from catlr.datasets.layout import Assignments, SingleClassError
+from catlr.datasets.layout import Assignments
 from catlr.datasets.loading import get_source_name, load_source, read_examples
+from catlr.datasets.readings import SingleClassError
 from catlr.io.text import escape_control_characters, format_table
 from catlr.models.model import Model
 from catlr.parallel import ProgressCallback
@@ -28,7 +30,7 @@ Report = dict[str, Any]  # the object that --json prints
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_data_argument(parser)
+    add_data_arguments(parser)
     add_model_argument(parser)
     add_threshold_argument(parser)
     add = parser.add_argument
@@ -45,9 +47,10 @@ def run_command(arguments: Namespace) -> int:
     with show_progress("Scoring") as progress:
         evaluation = evaluate(model, collection, positive, progress=progress)
     report = _build_report(evaluation)
-    report["split"] = "test" if evaluation.image_count < len(collection.examples) else "all"
+    report["split"] = "test" if any(e.split == "test" for e in collection.examples) else "all"
+    report["notes"] = [*collection.notes, *evaluation.notes]
     report["skipped"] = {file.name: file.reason for file in collection.skipped}
-    print(json.dumps(report) if arguments.json else _format_report(report))
+    print(json.dumps(report) if arguments.json else _format_report(report, evaluation.notes))
     return 0
 
 
@@ -55,14 +58,16 @@ def _load_images(
     arguments: Namespace, model: Model, progress: ProgressCallback
 ) -> tuple[ImageCollection, str | None]:
     """Return the images, of two classes or of one, and their positive class if it is known."""
+    options = parse_reading_options(arguments)
     try:
-        return load_source(arguments.data, progress=progress), arguments.positive
+        return load_source(arguments.data, options=options, progress=progress), arguments.positive
     except SingleClassError as error:
         name = error.class_name or get_source_name(arguments.data)
         label = find_class_label(name, model.classes, arguments.positive)
         assignments: Assignments = dict.fromkeys(error.images, (label, None))
         examples, skipped = read_examples(assignments, progress, in_memory=False)
-        return ImageCollection(name, model.classes, examples, skipped=skipped), model.classes[1]
+        note = f"All images are in one class, “{name}”, which counts as “{model.classes[label]}”."
+        return ImageCollection(name, model.classes, examples, (note,), skipped), model.classes[1]
 
 
 def _build_report(evaluation: Evaluation) -> Report:
@@ -70,6 +75,9 @@ def _build_report(evaluation: Evaluation) -> Report:
     return {
         "classes": classes,
         "image_count": evaluation.image_count,
+        "group_count": evaluation.group_count,
+        "shared_count": evaluation.shared_count,
+        "excluded_count": evaluation.excluded_count,
         **_summarize_threshold(evaluation),
         "interval": evaluation.interval,
         "roc_auc": evaluation.roc_auc,
@@ -102,15 +110,17 @@ def _summarize_threshold(evaluation: Evaluation) -> Report:
     }
 
 
-def _format_report(report: Report) -> str:
+def _format_report(report: Report, notes: list[str]) -> str:
     negative, positive = classes = report["classes"]
     low, high = report["interval"]
     auc, scope = report["roc_auc"], "the test split" if report["split"] == "test" else "all"
+    scope += ", without the training images" if report["excluded_count"] else ""
     summary = [
         f"Classes: 1 = {positive}, 0 = {negative}",
         f"Images: {report['image_count']:,} ({scope})",
         "Accuracy: {accuracy:.2%} at threshold {threshold:g}".format(**report)
         + f" (95% interval {low:.0%} to {high:.0%})",
+        *notes,
         "Always answering “{baseline_answer}” scores {baseline_accuracy:.2%}".format(**report),
         "Balanced accuracy: {balanced_accuracy:.2%}".format(**report),
         f"ROC AUC: {'undefined with one class' if auc is None else format(auc, '.4f')}",

@@ -6,15 +6,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from catlr.cli.arguments import add_data_argument
+from catlr.cli.arguments import add_data_arguments, parse_reading_options
 from catlr.cli.console import print_message, print_notes, show_progress
-from catlr.datasets.loading import load_dataset
+from catlr.datasets.loading import load_source
 from catlr.errors import CatlrError
 from catlr.features.registry import EXTRACTOR_NAMES
 from catlr.io.text import escape_control_characters
 from catlr.models.model import Model
 from catlr.training.diagnosis import diagnose_run
-from catlr.training.evaluation import evaluate_features
+from catlr.training.evaluation import Evaluation, evaluate_features, evaluate_test_split
 from catlr.training.matrices import FeatureMatrices, get_feature_matrices
 from catlr.training.run import Run, iterate_training
 from catlr.training.settings import RULES, SOLVE_L2, STARTS, Settings
@@ -24,7 +24,7 @@ Report = dict[str, Any]  # the object that --json prints
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_data_argument(parser)
+    add_data_arguments(parser)
     add = parser.add_argument
     add("--positive", metavar="CLASS", help="class 1 (default: the cat or “yes”, else by name)")
     add("--features", choices=EXTRACTOR_NAMES, help=f"the inputs (default: {Settings.features})")
@@ -43,9 +43,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run_command(arguments: Namespace) -> int:
     """Train, save the model if asked to, and print the report."""
-    settings = _parse_settings(arguments)
+    settings, options = _parse_settings(arguments), parse_reading_options(arguments)
     with show_progress("Reading") as progress:
-        dataset = load_dataset(arguments.data, arguments.positive, progress=progress)
+        images = load_source(arguments.data, arguments.positive, options=options, progress=progress)
+    dataset = images.build_dataset()
     print_notes(dataset.notes, dataset.skipped)
     with show_progress("Features") as progress:
         data = get_feature_matrices(dataset, settings.features, progress)
@@ -54,9 +55,11 @@ def run_command(arguments: Namespace) -> int:
     if arguments.out:
         model.save(arguments.out)
         print_message(f"Saved the model as {arguments.out}.")
-    report = _build_report(model, data, run)
+    test = evaluate_test_split(model, data)
+    report = _build_report(model, data, test, run)
+    report["notes"] = [*dataset.notes, *test.notes]
     report["skipped"] = {file.name: file.reason for file in dataset.skipped}
-    print(json.dumps(report) if arguments.json else _format_report(report))
+    print(json.dumps(report) if arguments.json else _format_report(report, test.notes))
     return 0
 
 
@@ -82,9 +85,8 @@ def _run_gradient_descent(data: FeatureMatrices, settings: Settings) -> Run:
     return run
 
 
-def _build_report(model: Model, data: FeatureMatrices, run: Run | None) -> Report:
+def _build_report(model: Model, data: FeatureMatrices, test: Evaluation, run: Run | None) -> Report:
     train = evaluate_features(model, data.X, data.y)
-    test = evaluate_features(model, data.X_test, data.y_test)
     report: Report = {
         "classes": model.classes,
         "settings": model.settings,
@@ -93,6 +95,8 @@ def _build_report(model: Model, data: FeatureMatrices, run: Run | None) -> Repor
         "train_accuracy": train.accuracy,
         "test_accuracy": test.accuracy,
         "test_interval": test.interval,
+        "test_group_count": test.group_count,
+        "shared_count": test.shared_count,
         "baseline_answer": model.classes[test.baseline.label],
         "baseline_accuracy": test.baseline.accuracy,
         "confusion_matrix": test.confusion_matrix.tolist(),
@@ -108,7 +112,7 @@ def _build_report(model: Model, data: FeatureMatrices, run: Run | None) -> Repor
     return report
 
 
-def _format_report(report: Report) -> str:
+def _format_report(report: Report, test_notes: list[str]) -> str:
     low, high = report["test_interval"]
     lines = [
         "Classes: 1 = {1}, 0 = {0}".format(*report["classes"]),
@@ -116,6 +120,7 @@ def _format_report(report: Report) -> str:
         "Training accuracy: {train_accuracy:.2%} of {train_size:,} images".format(**report),
         "Test accuracy: {test_accuracy:.2%} of {test_size:,} images".format(**report)
         + f" (95% interval {low:.0%} to {high:.0%})",
+        *test_notes,
         "Always answering “{baseline_answer}” scores {baseline_accuracy:.2%}".format(**report),
         *(f"{name}: {evidence}." for name, evidence in report.get("diagnosis", {}).items()),
     ]

@@ -1,19 +1,14 @@
-"""Labelled images, and their division into a training split and a test split."""
+"""Labelled images, and the `Dataset` that they make."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from catlr.datasets.dataset import Dataset, Split
-from catlr.datasets.example import Example, SplitName
+from catlr.datasets.example import SPLIT_NAMES, Example
+from catlr.datasets.splitting import TEST_FRACTION as TEST_FRACTION
+from catlr.datasets.splitting import split_examples
 from catlr.errors import CatlrError
 from catlr.io.batch import SkippedFile, describe_skipped_files
 from catlr.io.text import format_list
-
-TEST_FRACTION = 0.2
-SPLIT_SEED = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +39,7 @@ class ImageCollection:
     def count_missing_images(self) -> tuple[int, int]:
         """Return, by label, how many more distinct images suffice for `build_dataset`."""
         examples = self.remove_conflicts().examples
-        splits = assign_splits(examples)
+        splits = split_examples(examples).splits
         trained_labels = {example.label for example in examples if splits[example] == "train"}
         missing = [int(label not in trained_labels) for label in (0, 1)]
         if "test" in splits.values():
@@ -58,14 +53,22 @@ class ImageCollection:
     def build_dataset(self) -> Dataset:
         """Split the examples. Raises `CatlrError` if a split would have too few images."""
         usable = self.remove_conflicts()
-        splits = assign_splits(usable.examples)
+        splits, groups, is_ordered = split_examples(usable.examples)
         train, test = (
-            Split(tuple(example for example in usable.examples if splits[example] == name))
-            for name in ("train", "test")
+            Split(
+                tuple(example for example in usable.examples if splits[example] == name),
+                groups[[splits[example] == name for example in usable.examples]],
+            )
+            for name in SPLIT_NAMES
         )
         if len(set(train.labels)) < 2 or not test:
             raise CatlrError(usable._describe_shortage(train))
-        notes = (*usable.notes, *_describe_overlap(train, test))
+        notes = (
+            *usable.notes,
+            f"The positive class is “{self.classes[1]}”, and the other is “{self.classes[0]}”.",
+            _describe_split(train, test, is_ordered),
+            *_describe_overlap(train, test),
+        )
         return Dataset(self.name, self.classes, train, test, notes, self.skipped)
 
     def _describe_shortage(self, train: Split) -> str:
@@ -79,41 +82,31 @@ class ImageCollection:
         return " ".join([need, f"Found {found}.", *self.notes, *skipped])
 
 
-def assign_splits(examples: Sequence[Example]) -> dict[Example, SplitName]:
-    """Keep given splits. Hold out a fifth of each class's other images, duplicates together."""
-    duplicates = defaultdict(list)
-    for example in examples:
-        duplicates[example.pixel_hash].append(example)
-    splits: dict[Example, SplitName] = {}
-    unassigned = defaultdict(list)
-    for _, group in sorted(duplicates.items()):  # by content, so that file names have no effect
-        if given := [example.split for example in group if example.split]:
-            splits |= {example: example.split or given[0] for example in group}
-        else:
-            label = min(example.label for example in group)
-            unassigned[label, group[0].capture_time is not None].append(group)
-
-    for (_, is_captured), groups in unassigned.items():
-        if is_captured:  # consecutive frames are near duplicates, so test on the latest
-            groups.sort(key=lambda group: group[0].capture_time or 0)
-        else:
-            np.random.default_rng(SPLIT_SEED).shuffle(groups)
-        train_count = max(1, len(groups) - max(1, round(TEST_FRACTION * len(groups))))
-        for index, group in enumerate(groups):
-            splits |= dict.fromkeys(group, "train" if index < train_count else "test")
-    return splits
+def _describe_split(train: Split, test: Split, is_ordered: bool) -> str:
+    image_count = len(train) + len(test)
+    group_count = len({*train.groups.tolist(), *test.groups.tolist()})
+    if all(example.split for example in test.examples):
+        method = "as the dataset gives it"
+    elif is_ordered:
+        method = (
+            "the last of each class by time or name order, because nearly all images of a class "
+            "are alike, as from a fixed camera"
+        )
+    else:
+        method = "held out with any near duplicates kept together"
+    groups = f"{group_count:,} independent group{'s' * (group_count > 1)}"
+    return (
+        f"The test split is {len(test):,} of the {image_count:,} images, {method}. "
+        f"The {image_count:,} images form {groups}."
+    )
 
 
 def _describe_overlap(train: Split, test: Split) -> list[str]:
-    train_names = {example.pixel_hash: example.name for example in train.examples}
+    """Name the test images of a given split that have a near duplicate in training."""
+    train_names = dict(zip(train.groups.tolist(), train.names, strict=True))
     pairs = [
-        f"{example.name} = {train_names[example.pixel_hash]}"
-        for example in test.examples
-        if example.pixel_hash in train_names
+        f"{example.name} ≈ {train_names[group]}"
+        for example, group in zip(test.examples, test.groups.tolist(), strict=True)
+        if example.split and group in train_names
     ]
-    if not pairs:
-        return []
-    return [
-        f"The training images include {len(pairs):,} of the {len(test):,} test images, "
-        f"which inflates the test accuracy: {format_list(pairs, max_count=3)}."
-    ]
+    return [f"Near duplicates in both splits: {format_list(pairs, max_count=3)}."] if pairs else []

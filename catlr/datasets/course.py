@@ -90,7 +90,8 @@ def read_collection(
     if len(listed_classes) > 1:
         raise CatlrError(f"The list_classes of these files differ: {found}.")
     examples = [splits[split].examples for split in SPLIT_NAMES if split in splits]
-    return ImageCollection(name, next(iter(listed_classes), CAT_CLASSES), sum(examples, ()))
+    classes, note = next(iter(listed_classes), CAT_CLASSES), f"The labels come from {found}."
+    return ImageCollection(name, classes, sum(examples, ()), (note,))
 
 
 def _download_file(name: str) -> Path:

@@ -6,6 +6,7 @@ import numpy as np
 
 from catlr.cache import Cache
 from catlr.datasets.example import Example
+from catlr.datasets.grouping import Indices
 from catlr.io.batch import SkippedFile
 from catlr.io.images import Pixels
 from catlr.linear.logistic import Vector
@@ -16,6 +17,8 @@ class Split:
     """The m examples of one split."""
 
     examples: tuple[Example, ...] = field(repr=False)
+    # (m,), or empty if unknown. Near duplicates have one id, which holds across both splits.
+    groups: Indices = field(default_factory=lambda: np.empty(0, np.intp), repr=False)
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -39,7 +42,7 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """What `load_dataset` returns. `notes` and `skipped` report on the files that were read."""
+    """What `load_dataset` returns. `notes` states how it was read; `skipped` lists unused files."""
 
     name: str
     classes: tuple[str, str]  # the names of labels 0 and 1

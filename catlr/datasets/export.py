@@ -13,9 +13,10 @@ import zipfile
 from dataclasses import dataclass, replace
 
 from catlr.datasets.classes import normalize_class_name
-from catlr.datasets.collection import ImageCollection, assign_splits
+from catlr.datasets.collection import ImageCollection
 from catlr.datasets.example import SPLIT_NAMES, Example
 from catlr.datasets.layout import Assignments, Layout
+from catlr.datasets.splitting import split_examples
 from catlr.errors import CatlrError
 from catlr.io import jpeg, limits
 from catlr.io.files import File, split_path
@@ -49,7 +50,8 @@ class Manifest:
             assignments: Assignments = {f: locations[f.parts[: len(root) + 2]] for f in images}
         except KeyError:  # rearranged beyond what the manifest describes
             return None
-        return Layout(self.classes, assignments, (), "directories", (self.file,))
+        description = f"The labels and the split come from the directories of {MANIFEST_NAME}."
+        return Layout(self.classes, assignments, description, tables=(self.file,))
 
     def restore_examples(self, examples: tuple[Example, ...]) -> tuple[Example, ...]:
         """Return `examples` with their original names and capture order, in the original order."""
@@ -66,7 +68,7 @@ def export_zip(collection: ImageCollection) -> bytes:
     if len(set(map(normalize_class_name, directories))) == 1:
         directories = [f"{label} {directory}" for label, directory in enumerate(directories)]
     usable = collection.remove_conflicts().examples  # as in `build_dataset`
-    splits = assign_splits(usable)
+    splits = split_examples(usable).splits
     times = sorted({e.capture_time for e in collection.examples if e.capture_time is not None})
     # Only the order is saved: the times are private.
     capture_indices: dict[float | None, int] = {time: index for index, time in enumerate(times)}

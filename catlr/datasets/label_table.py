@@ -1,173 +1,151 @@
-"""One CSV file of labels: which column names the images, and which holds their classes."""
+"""What each column of a table could hold: the images, their classes or their splits."""
 
-import csv
-import io
 import re
-from collections.abc import Callable
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from catlr.datasets.classes import normalize_class_name, split_words
+from catlr.datasets.readings import NO_COLUMN, ReadingOptions
 from catlr.datasets.split_names import Role, find_role
 from catlr.errors import CatlrError
-from catlr.io import limits
 from catlr.io.files import File
-from catlr.io.text import format_list
+from catlr.io.formats import IMAGE_SUFFIXES
 
-DELIMITERS = ",;\t|"
+IMAGE_WORDS = {"file", "filename", "fname", "path", "filepath", "image", "img", "photo", "picture"}
 LABEL_WORDS = {"label", "labels", "class", "classes", "classname", "category", "target", "y"}
-SPLIT_HEADERS = {"split", "set", "subset", "data set", "partition", "usage"}
-SPLIT_FLAG_HEADER = re.compile(r"is ?(\w+)(?: image)?")
-FLAGS = {"0": False, "1": True, "false": False, "true": True}
-MIN_ONE_HOT_FRACTION = 0.8  # of the rows; the others have no class or both
-
-Rows = list[list[str]]
-
-
-class Record(NamedTuple):
-    reference: str  # the name or path of an image
-    class_name: str  # empty if there is none
-    role: Role | None
+SPLIT_WORDS = {"split", "partition"}
+FILLER_WORDS = {"name", "id", "is", "in", "set", "data", "image", "true"}  # as in "class name"
+TRUE_WORDS = {"1", "true", "yes", "y", "x"}
+FLAG_WORDS = {"0", "false", "no", "n", *TRUE_WORDS}
+MAJORITY = 0.7  # the fraction of a column that decides what it holds, in spite of typos
+MAX_NUMBERED_CLASS_COUNT = 10
 
 
-class LabelTable(NamedTuple):
-    file: File
-    records: list[Record]
-    has_label_header: bool  # a column is called "label" or the like
-
-
-class _Column(NamedTuple):
-    header: str
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str  # its header, or else its number
     cells: list[str]
-    values: set[str]  # normalized, and only of the rows whose image exists
+    values: Counter[str]  # the filled cells of the rows whose image exists
+    image_count: int = 0  # the distinct cells that name an image
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return all(re.fullmatch(r"-?[\d., ]+", value) for value in self.values)
+
+    @cached_property
+    def flag_role(self) -> Role | None:
+        """The split that a header such as is_test names."""
+        words = {word.lower() for word in split_words(self.name)} - FILLER_WORDS - SPLIT_WORDS
+        return find_role(words.pop()) if len(words) == 1 else None
+
+    @cached_property
+    def roles(self) -> dict[str, Role | None]:
+        """The split that each value names, if any."""
+        if not (role := self.flag_role):
+            return {value: find_role(value) for value in self.values}
+        roles = dict.fromkeys(FLAG_WORDS | {""}, "test" if role == "train" else "train")
+        true_count = sum(n for value, n in self.values.items() if value.lower() in TRUE_WORDS)
+        is_most = role == "validation" and true_count > MAJORITY * len(self.cells)
+        roles |= dict.fromkeys(TRUE_WORDS, "" if is_most else role)  # then "valid" means correct
+        return {value: find_role(roles.get(value.lower(), value)) for value in [*self.values, ""]}
+
+    def has_header(self, words: set[str]) -> bool:
+        return is_header(self.name, words)
+
+    def is_row_counter(self) -> bool:
+        numbers = [int(cell) for cell in self.cells if re.fullmatch(r"\d{1,9}", cell)]
+        return self.is_numeric and numbers == sorted(numbers) and numbers[:1] in ([0], [1])
+
+    def is_categorical(self) -> bool:
+        """Return whether the values could be classes, and not measurements or free text."""
+        count, is_named = (
+            len({value.lower() for value in self.values}),
+            self.has_header(LABEL_WORDS),
+        )
+        if self.is_numeric and count > MAX_NUMBERED_CLASS_COUNT:
+            return False
+        return count > 0 if is_named else 2 <= count <= max(3, self.values.total() / 2)
+
+    def is_split(self) -> bool:
+        """Return whether the header or most values say so, even if other values are invalid."""
+        if not self.values or self.flag_role or self.has_header(SPLIT_WORDS):
+            return bool(self.values)
+        roles = Counter(filter(None, map(self.roles.get, self.values.elements())))
+        min_count = 1 if self.has_header({"set", "subset", "usage"}) else 2
+        return len(roles) >= min_count and roles.total() >= MAJORITY * self.values.total()
 
 
-def read_label_table(file: File, is_image: Callable[[str], bool]) -> LabelTable | None:
-    """Parse `file`. Return None if `is_image` accepts no cell, or if it holds predictions.
+class Table(NamedTuple):
+    file: File
+    image_columns: list[Column]  # the candidates for each purpose
+    split_columns: list[Column]
+    label_columns: list[Column]
 
-    Raises:
-        CatlrError: It is unreadable, or several columns could hold the labels.
-    """
-    try:
-        text = file.read(limits.TABLE_SIZE).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise CatlrError("It is not UTF-8 text. Save it as “CSV UTF-8”.") from error
-    delimiters = DELIMITERS + " " * (file.suffix == ".txt")
-    candidates = (_split_cells(text, delimiter) for delimiter in delimiters)
-    (count, _, key), rows = max(
-        ((_find_image_column(rows, is_image), rows) for rows in candidates),
-        key=lambda candidate: (candidate[0][0], sum(map(len, candidate[1]))),  # images, then cells
+
+def is_header(text: str, words: set[str]) -> bool:
+    """Return whether `text` has one of `words` and only fillers besides: not "label_source"."""
+    found = {word.lower() for word in split_words(text)}
+    return bool(found & words) and found <= words | FILLER_WORDS
+
+
+def classify_columns(file: File, columns: list[Column], options: ReadingOptions) -> Table:
+    """Return the candidates that `options` leave. Raises `CatlrError` if none is safe to use."""
+    images, splits, labels = (
+        [c for c in columns if name and normalize_class_name(name) == normalize_class_name(c.name)]
+        for name in (options.image_column, options.split_column, options.label_column)
     )
-    if not count:
-        return None
-    header, rows = _separate_header([row for row in rows if row[key:]], key, is_image)
-    if "probability" in map(str.lower, header):
-        return None
-
-    limits.TABLE_SIZE.check(len(header) * len(rows), "Padded to one width, its rows would take")
-    exists = [is_image(row[key]) for row in rows]
-    columns = [_build_column(header, rows, index, exists) for index in range(len(header))]
-    references = columns.pop(key).cells
-    # Where no other column could hold the labels, is_train may mark the images of trains.
-    if any(has_label_word(c.header) or not c.values <= FLAGS.keys() for c in columns):
-        columns = list(map(_decode_split_flag, columns))
-    splits = next(filter(_is_split_column, columns), None)
-    columns = [column for column in columns if column is not splits and column.values]
-    labelled = [column for column in columns if has_label_word(column.header)]
-    if labelled:
-        class_names = _choose_labels([c for c in labelled if len(c.values) <= 2] or labelled[:1])
-    else:
-        binary = [column for column in columns if len(column.values) == 2 or len(columns) == 1]
-        class_names = _decode_one_hot(columns) or _choose_labels(binary) or [""] * len(rows)
-    roles = map(find_role, splits.cells) if splits else [None] * len(rows)
-    return LabelTable(file, list(map(Record, references, class_names, roles)), bool(labelled))
+    images = images or _find_image_columns([c for c in columns if c not in labels + splits])
+    others = [column for column in columns if column not in images + labels + splits]
+    flags = [c for c in others if c.values and {value.lower() for value in c.values} <= FLAG_WORDS]
+    classes = [column for column in flags if not column.flag_role]
+    # Where no other column could hold the classes, is_train may mark the images of trains.
+    if one_hot := _decode_one_hot(classes if len(classes) > 1 else flags):
+        others = [one_hot, *(c for c in others if c.name not in one_hot.name.split("+"))]
+        labels += [one_hot] * (one_hot.name == options.label_column)
+    candidates = [column for column in others if column.is_split()]
+    if not options.label_column:
+        labels = [c for c in others if c not in candidates and c.is_categorical()]
+    return Table(file, images, splits or candidates * (options.split_column != NO_COLUMN), labels)
 
 
-def has_label_word(name: str) -> bool:
-    """Return whether `name` has a word such as "label" or "class"."""
-    return any(word.lower() in LABEL_WORDS for word in split_words(name))
+def _find_image_columns(columns: list[Column]) -> list[Column]:
+    """Return the columns that name the images equally well. A number can match by chance."""
+    min_count = max(1, MAJORITY * max((column.image_count for column in columns), default=0))
+    has_rival = any(c.image_count >= min_count and not c.is_row_counter() for c in columns)
+
+    def rate_column(c: Column) -> tuple[bool, ...]:
+        is_matching, is_named = c.image_count >= min_count, c.has_header(IMAGE_WORDS)
+        suffix_count = sum(cell.lower().endswith(tuple(IMAGE_SUFFIXES)) for cell in c.cells)
+        has_names = suffix_count > len(c.cells) / 2 or (is_matching and not c.is_numeric)
+        is_id = is_matching and c.has_header({"id"}) and not (has_rival and c.is_row_counter())
+        return has_names or is_named, c.image_count > 0, has_names, is_matching, is_named, is_id
+
+    ratings = {column: rate_column(column) for column in columns}
+    best = max(ratings.values(), default=())
+    by_stems = {  # of a path and its file name, keep the path
+        tuple(re.sub(r"^.*[/\\]|\.\w+$", "", cell) for cell in column.cells): column
+        for column in sorted(columns, key=lambda column: sum(map(len, column.cells)))
+        if ratings[column] == best and any(best)
+    }
+    candidates = sorted(by_stems.values(), key=columns.index)
+    if len(candidates) == 1 and not best[0] and not best[-1]:
+        [column] = candidates
+        if column.is_row_counter() and column.image_count < len(set(column.cells)):
+            raise CatlrError(f"If “{column.name}” is no row count, name it with --image-column.")
+    return candidates
 
 
-def _split_cells(text: str, delimiter: str) -> Rows:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        return [[cell.strip() for cell in row] for row in reader if any(row)]
-    except csv.Error as error:
-        raise CatlrError(f"Line {reader.line_num:,} is not valid CSV: {error}.") from error
-
-
-def _find_image_column(rows: Rows, is_image: Callable[[str], bool]) -> tuple[int, int, int]:
-    """Return (image count, text length, index) of the column that names the most images.
-
-    The length favors 7.jpg over a row number 7, which would also identify that image.
-    """
-    matches: dict[int, set[str]] = {0: set()}
-    for row in rows:
-        for index, cell in enumerate(row):
-            if is_image(cell):
-                matches.setdefault(index, set()).add(cell)
-    return max((len(cells), sum(map(len, cells)), index) for index, cells in matches.items())
-
-
-def _separate_header(
-    rows: Rows, key: int, is_image: Callable[[str], bool]
-) -> tuple[list[str], Rows]:
-    """Return (header, rows below it). Title rows, which have fewer cells, may precede a header."""
-    first_index = next(index for index, row in enumerate(rows) if is_image(row[key]))
-    width, cell_count = len(rows[first_index]), sum(map(bool, rows[first_index]))
-    min_cell_count = cell_count - 1 if cell_count > 2 else cell_count  # row numbers have no header
-    for index, row in enumerate(rows[:first_index]):
-        if not re.search(r"[\d.]", row[key]) and sum(map(bool, row)) >= min_cell_count:
-            return row + [""] * (width - len(row)), rows[index + 1 :]
-    return [""] * width, rows
-
-
-def _build_column(header: list[str], rows: Rows, index: int, exists: list[bool]) -> _Column:
-    cells = [row[index] if row[index:] else "" for row in rows]
-    cells = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell) for cell in cells]  # pandas writes 1 as 1.0
-    values = {cell for cell, is_found in zip(cells, exists, strict=True) if is_found and cell}
-    return _Column(header[index], cells, set(map(normalize_class_name, values)))
-
-
-def _decode_split_flag(column: _Column) -> _Column:
-    """Replace the Booleans of a column such as is_valid or is_train by the names of splits."""
-    match = SPLIT_FLAG_HEADER.fullmatch(normalize_class_name(column.header))
-    role = find_role(match[1]) if match else None
-    if not role or not column.values <= FLAGS.keys():
-        return column
-    names = {True: role, False: "test" if role == "train" else "train", None: ""}
-    cells = [names[FLAGS.get(cell.lower())] for cell in column.cells]
-    return _Column("split", cells, set(cells) - {""})
-
-
-def _is_split_column(column: _Column) -> bool:
-    roles = set(map(find_role, column.values))
-    if normalize_class_name(column.header) in SPLIT_HEADERS:
-        return any(roles)
-    return len(roles) > 1 and all(roles)
-
-
-def _decode_one_hot(columns: list[_Column]) -> list[str]:
-    """Return, for each row, the header of the column that is 1. Empty if they are not one-hot."""
-    flags = [column for column in columns if column.header and column.values <= FLAGS.keys()]
-    if len(flags) < 2:
-        return []
-    class_names = []
-    for cells in zip(*(column.cells for column in flags), strict=True):
-        headers = [
-            c.header for c, cell in zip(flags, cells, strict=True) if FLAGS.get(cell.lower())
+def _decode_one_hot(columns: list[Column]) -> Column | None:
+    """Return a column with the header of each row's only true cell, if most rows have one."""
+    names = []
+    for cells in zip(*(column.cells for column in columns), strict=True):
+        true = [
+            c.name for c, cell in zip(columns, cells, strict=True) if cell.lower() in TRUE_WORDS
         ]
-        class_names.append(headers[0] if len(headers) == 1 else "")
-    is_one_hot = sum(map(bool, class_names)) >= MIN_ONE_HOT_FRACTION * len(class_names)
-    return class_names if is_one_hot else []
-
-
-def _choose_labels(columns: list[_Column]) -> list[str]:
-    """Columns that group the rows alike, such as a class's name and number, are not ambiguous."""
-    if not columns:
-        return []
-    rows = set(zip(*(column.cells for column in columns), strict=True))
-    groups = {tuple(map(normalize_class_name, row)) for row in rows if all(row)}
-    if len(columns) > 1 and len(groups) > min(len(column.values) for column in columns):
-        headers = format_list(f"“{column.header}”" for column in columns)
-        raise CatlrError(f"Each of the columns {headers} could hold the classes. Call one “label”.")
-    return min(columns, key=lambda column: column.values <= FLAGS.keys()).cells
+        names.append(true[0] if len(true) == 1 else "")
+    values = Counter(filter(None, names))
+    if len(values) < 2 or values.total() < 0.8 * len(names):
+        return None
+    return Column("+".join(column.name for column in columns), names, values)

@@ -1,24 +1,15 @@
-"""Inference of each image's class and split from its path.
-
-One rule: set aside the level that names the splits, if there is one. The classes are then at the
-first level where the paths differ. A level is one of directories, or the file names.
-"""
+"""The readings that the paths give: one for each level of directories, and the file names."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 from catlr.datasets.classes import has_evident_positive, normalize_class_name, split_words
-from catlr.datasets.layout import (
-    LAYOUT_HINT,
-    Layout,
-    SingleClassError,
-    build_layout,
-    index_class_names,
-)
-from catlr.datasets.split_names import Role, find_role, has_two_splits, remove_split_word
-from catlr.errors import LayoutError
+from catlr.datasets.readings import DIRECTORIES, FILE_NAMES, Rank, Reading, unify_spellings
+from catlr.datasets.split_names import Role, find_role, remove_split_word
 from catlr.io.files import File
 
+Roles = Mapping[File, Role | None]
 Paths = dict[File, tuple[str, ...]]  # the directories that are still to examine, then the stem
 
 MAX_DEPTH = 32  # deeper directories are not examined
@@ -38,40 +29,62 @@ NAME_PATTERNS = (
     r"(\D+?)[\s._-][\da-f-]{6,}",  # cat_3fa9c1
     rf"{NUMBER_PATTERN}[\s._-]([^\d.]+|(?:class|label)[\s_-]?\d)",  # 001_cat, img1_class0
 )
-UNLABELLED_REASON = "It is outside the class directories that are used for training and testing."
+BATCH_PATTERN = re.compile(r"\d{4}[\d .]*|(part|batch|fold|images?|chunk) ?\d+")  # or a date
 
 
-def infer_path_layout(images: list[File]) -> Layout:
-    """Return the layout of `images`. Raises `LayoutError` unless their paths give two classes."""
-    splits = find_splits(images)
-    reference_role = next(role for role in (None, "train", "test", "validation") if role in splits)
-    paths, wrappers = _strip_wrappers(splits[reference_role])
-    class_names = _find_class_names(paths)
-    classes = index_class_names(class_names.values())
-    if not reference_role and len(classes) < 2 and len(class_names or paths) == len(images):
-        raise SingleClassError(next(iter([*classes.values(), *wrappers[::-1]]), None), images)
-    if not classes:
-        scope = f" in the {reference_role} split" if reference_role else ""
-        raise LayoutError(f"Two classes are needed, but found fewer{scope}. {LAYOUT_HINT}")
-    _reject_ambiguous_levels(paths)
-
-    for role in splits.keys() - {reference_role}:
-        class_names |= _match_class_names(splits[role], set(classes), wrappers)
-    return build_layout(
-        images,
-        class_names,
-        roles={file: role for role, files in splits.items() for file in files},
-        source="directories" if _count_branches(paths) > 1 else "file names",
-        reasons=dict.fromkeys(images, UNLABELLED_REASON),
+def list_path_readings(images: list[File]) -> list[Reading]:
+    """Return at least one reading, the outermost first. The level of the splits is set aside."""
+    splits = _find_splits(images)
+    roles = {file: role for role, files in splits.items() for file in files}
+    first_role = next(role for role in (None, "train", "test", "validation") if role in splits)
+    paths, wrappers = _strip_wrappers(splits.pop(first_role))
+    levels = _list_levels(paths)
+    stems = _parse_stems(
+        {f: path[-1] for f, path in paths.items()} if levels else _get_stems(paths)
     )
+    other_splits = [_list_labellings(split, wrappers) for split in splits.values()]
+    readings: list[Reading] = []
+    for source, names in [*((DIRECTORIES, level) for level in levels), (FILE_NAMES, stems)]:
+        reading = Reading(source, unify_spellings(names), Rank.PLAUSIBLE)
+        if len(reading.class_sizes) < 2:
+            continue
+        outer = next((other for other in readings if other.rank == Rank.PLAUSIBLE), None)
+        rank = Rank.PLAUSIBLE if _is_plausible(reading, outer) else Rank.INCIDENTAL
+        for labellings in other_splits:  # each may have only one of the classes, or no labels
+            names = names | max(labellings, key=reading.count_members)
+        readings.append(Reading(source, unify_spellings(names), rank, roles=roles))
+    if not readings:
+        names = stems or (dict.fromkeys(paths, wrappers[-1]) if wrappers else {})
+        return [Reading("the paths", unify_spellings(names), Rank.INCIDENTAL, roles=roles)]
+    return readings
 
 
-def find_splits(images: list[File]) -> dict[Role | None, Paths]:
+def _is_plausible(reading: Reading, outer: Reading | None) -> bool:
+    """Within an `outer` reading, only names that recur in its classes, or cat and dog, compete."""
+    first, second, *others = sizes = reading.class_sizes
+    is_binary = 4 * sum(sizes[name] for name in others) <= sizes[first] + sizes[second]
+    is_evident = is_binary and has_evident_positive(first, second)
+    if reading.source == FILE_NAMES:  # in directories, prefixes mostly say where an image is from
+        return (
+            is_evident and outer.class_keys.isdisjoint(reading.class_keys) if outer else is_binary
+        )
+    if all(map(BATCH_PATTERN.fullmatch, reading.class_keys)):
+        return False
+    if not outer:
+        return True
+    names = reading.class_names
+    pairs = {(names[file].lower().removesuffix("s"), outer.class_names.get(file)) for file in names}
+    return len(pairs) > len(dict(pairs)) or is_evident
+
+
+def _find_splits(images: list[File]) -> dict[Role | None, Paths]:
     """Group `images` by the split that their paths name, or all under None."""
-    paths = {file: (*file.parts[:-1][:MAX_DEPTH], _get_stem(file)) for file in images}
+    paths = {file: _split_path(file) for file in images}
     depth = _find_split_depth(paths)
-    if depth is None and not has_two_splits(find_role(path[-1]) for path in paths.values()):
-        return {None: paths}
+    if depth is None:
+        stems = [path[-1] for path in paths.values()]
+        if not all(map(find_role, stems)) or not {"train"} < set(map(find_role, stems)):
+            return {None: paths}
     splits: dict[Role | None, Paths] = defaultdict(dict)
     for file, path in paths.items():
         if depth is None:
@@ -82,13 +95,12 @@ def find_splits(images: list[File]) -> dict[Role | None, Paths]:
     return dict(splits)
 
 
-def has_explicit_class(file: File) -> bool:
-    """Return whether `file` is named like cat.0.jpg, a form that only datasets use."""
-    return any(re.fullmatch(pattern, _get_stem(file)) for pattern in EXPLICIT_NAME_PATTERNS)
+def _split_path(file: File) -> tuple[str, ...]:
+    return *file.parts[:-1][:MAX_DEPTH], SUFFIX_PATTERN.sub("", file.parts[-1][:MAX_NAME_LENGTH])
 
 
-def _get_stem(file: File) -> str:
-    return SUFFIX_PATTERN.sub("", file.parts[-1][:MAX_NAME_LENGTH])
+def _get_stems(paths: Paths) -> dict[File, str]:
+    return {file: path[0] for file, path in paths.items() if len(path) == 1}
 
 
 def _find_split_depth(paths: Paths) -> int | None:
@@ -104,13 +116,16 @@ def _find_split_depth(paths: Paths) -> int | None:
     names = {path[0] for path in paths.values() if path[1:]}
     for name in sorted(filter(find_role, names))[:2]:
         contents = {file: path[1:] for file, path in paths.items() if path[:-1][:1] == (name,)}
-        if len(set(_find_class_names(_strip_wrappers(contents)[0]).values())) == 2:
+        contents = _strip_wrappers(contents)[0]
+        if (
+            _count_branches(contents) or len(set(_parse_stems(_get_stems(contents)).values()))
+        ) == 2:
             return len(wrappers)
     return None
 
 
 def _count_branches(paths: Paths) -> int:
-    return len(index_class_names(path[0] for path in paths.values() if path[1:]))
+    return len(set(map(normalize_class_name, {path[0] for path in paths.values() if path[1:]})))
 
 
 def _strip_wrappers(paths: Paths) -> tuple[Paths, list[str]]:
@@ -118,27 +133,26 @@ def _strip_wrappers(paths: Paths) -> tuple[Paths, list[str]]:
     wrappers = []
     while _count_branches(paths) == 1:
         inner = {file: path[1:] for file, path in paths.items() if path[1:]}
-        if len(paths) > 2 * len(inner) and len(set(_parse_stems(paths).values())) > 1:
+        if len(paths) > 2 * len(inner) and len(set(_parse_stems(_get_stems(paths)).values())) > 1:
             break  # the files beside the directory are the dataset
         wrappers.append(paths[next(iter(inner))][0])
         paths = inner
     return paths, wrappers
 
 
-def _find_class_names(paths: Paths) -> dict[File, str]:
-    if _count_branches(paths) > 1:
-        return {file: path[0] for file, path in paths.items() if path[1:]}
-    return _parse_stems(paths)
+def _list_levels(paths: Paths) -> list[dict[File, str]]:
+    """Return each image's directory at each depth, unless the images are not in directories."""
+    depths = range(max(map(len, paths.values())) - 1 if _count_branches(paths) > 1 else 0)
+    return [{f: path[depth] for f, path in paths.items() if path[depth:-1]} for depth in depths]
 
 
-def _parse_stems(paths: Paths) -> dict[File, str]:
+def _parse_stems(stems: dict[File, str]) -> dict[File, str]:
     """Use the first pattern that finds two classes in most stems, or else one that finds any."""
-    stems = {file: path[0] for file, path in paths.items() if len(path) == 1}
     fallback: dict[File, str] = {}
     for pattern in NAME_PATTERNS:
         class_names = _apply_pattern(pattern, stems)
         if len(class_names) > len(stems) / 2:
-            classes = index_class_names(class_names.values())
+            classes = set(map(normalize_class_name, set(class_names.values())))
             if len(classes) == 2 and not all(map(find_role, classes)):
                 return class_names
             if len(classes) != 2:
@@ -163,35 +177,12 @@ def _could_be_class(name: str) -> bool:
     return name in ("0", "1") or not words <= DEVICE_WORDS
 
 
-def _match_class_names(
-    paths: Paths, classes: set[str], training_wrappers: list[str]
-) -> dict[File, str]:
-    """Label a test split, which may hold only one of `classes`, or only unlabelled images."""
+def _list_labellings(paths: Paths, training_wrappers: list[str]) -> list[dict[File, str]]:
+    """Return all that could label a test split. The first applies if no class name matches."""
     paths, wrappers = _strip_wrappers(paths)
-    if _count_branches(paths) > 1:
-        return _find_class_names(paths)
-    for name in Counter(wrappers) - Counter(training_wrappers):
-        if normalize_class_name(name) in classes:
-            return dict.fromkeys(paths, name)
     stems = {file: path[-1] for file, path in paths.items()}
-    for pattern in NAME_PATTERNS:
-        class_names = _apply_pattern(pattern, stems)
-        if classes & index_class_names(class_names.values()).keys():
-            return class_names
-    return {}
-
-
-def _reject_ambiguous_levels(paths: Paths) -> None:
-    """In day/{ant,bee} and night/{ant,bee}, either level could be the classes."""
-    children = defaultdict(set)
-    for directories in {path[:-1] for path in paths.values() if path[1:]}:
-        children[directories[0]].add(normalize_class_name("".join(directories[1:2])))
-    if len(children) != 2 or has_evident_positive(*children):
-        return
-    (first, inner), (second, other_inner) = sorted(children.items())
-    are_dates = all(re.fullmatch(r"[\d .]{2,}", name) for name in inner)
-    if inner == other_inner and len(inner) == 2 and "" not in inner and not are_dates:
-        raise LayoutError(
-            f"The classes could be “{first}” and “{second}”, or the “{min(inner)}” and "
-            f"“{max(inner)}” in each. Keep one of these levels, or name the other train and test."
-        )
+    return [
+        *(_list_levels(paths) or [{}]),
+        *(dict.fromkeys(paths, name) for name in Counter(wrappers) - Counter(training_wrappers)),
+        *(_apply_pattern(pattern, stems) for pattern in NAME_PATTERNS),
+    ]

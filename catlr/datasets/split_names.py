@@ -1,7 +1,6 @@
 """The words by which a directory, a file or a table cell names a split."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -26,12 +25,6 @@ def find_role(name: str) -> Role | None:
 def remove_split_word(name: str) -> str:
     """Return "cats" for "cats_train"."""
     return " ".join(word for word in split_words(name) if not _match_role(word))
-
-
-def has_two_splits(roles: Iterable[Role | None]) -> bool:
-    """Return whether `roles` has a training split and another, and no None."""
-    roles = set(roles)
-    return "train" in roles and len(roles) > 1 and None not in roles
 
 
 @lru_cache(maxsize=1024)

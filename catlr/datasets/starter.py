@@ -9,7 +9,7 @@ from catlr.datasets.example import SPLIT_NAMES, Example
 from catlr.io.images import resize_to_input
 from catlr.io.paths import DATA_DIRECTORY
 
-NOTE = "These CIFAR-10 images are 32×32, enlarged to 64×64 like any other image."
+NOTE = "The images and labels come from CIFAR-10: 32×32, enlarged to 64×64 like any other image."
 
 
 def load_starter_collection() -> ImageCollection:

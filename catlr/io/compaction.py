@@ -12,8 +12,8 @@ MAX_LOSSLESS_BYTES = 500_000
 JPEG_QUALITY = 92
 
 
-def compact_image(data: bytes) -> tuple[bytes, Image.Image]:
-    """Return a JPEG or PNG file of the image in `data`, and what `read_image` gives for that file.
+def compact_image(data: bytes) -> tuple[bytes, Image.Image, Image.Image]:
+    """Return a JPEG or PNG copy of `data`, and what `read_image` gives for the copy and for `data`.
 
     Its pixels are those of `data`, unless that takes more than `MAX_LOSSLESS_BYTES`: then it is a
     new JPEG, of the size that `read_image` gives. Compacting a compact file changes nothing.
@@ -27,10 +27,10 @@ def compact_image(data: bytes) -> tuple[bytes, Image.Image]:
         orientation = original.getexif().get(ExifTags.Base.Orientation, 1)
         lossless = jpeg.remove_metadata(data, int(orientation) if orientation in range(1, 9) else 1)
         if max(original.size) <= MAX_SIDE:  # a new JPEG would save little, at a loss each time
-            return lossless, image
+            return lossless, image, image
     else:
         lossless = encode_image(image, "PNG", compress_level=1)
     if len(lossless) <= MAX_LOSSLESS_BYTES:
-        return lossless, image
+        return lossless, image, image
     lossy = encode_image(image, "JPEG", quality=JPEG_QUALITY)
-    return lossy, read_image(lossy)
+    return lossy, read_image(lossy), image

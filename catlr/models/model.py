@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from catlr.datasets.example import ShortHashes
 from catlr.errors import CatlrError, describe_error
 from catlr.features.extraction import AnyImage, is_single_image, iterate_features
 from catlr.features.extractor import FeatureExtractor
@@ -30,6 +31,8 @@ class Model:
     features: str = "pixels"  # the name of a feature extractor
     threshold: float = 0.5
     settings: dict[str, Any] = field(default_factory=dict)  # how it was trained
+    # Of the training images, which `evaluate` leaves out. Empty if they are unknown.
+    training_hashes: ShortHashes = field(default_factory=lambda: np.empty(0, np.uint64), repr=False)
 
     @property
     def extractor(self) -> FeatureExtractor:

@@ -16,7 +16,11 @@ from catlr.io.files import File
 
 FORMAT = "catlr model"
 VERSION = 1
-ARRAYS = ("format", "version", "w", "b", "classes", "features", "backbone", "threshold", "settings")
+ARRAYS = (
+    *("format", "version", "w", "b", "classes", "features", "backbone", "threshold", "settings"),
+    "training_hashes",  # optional, so every reader of version 1 opens files with it or without
+)
+MAX_64_BIT_HASH_COUNT = 100_000  # 800 kB; more are cut to 32 bits, to fit limits.MODEL_SIZE
 
 FOREIGN_ENTRIES = {  # a file in the ZIP, and what it identifies
     "model.weights.h5": "a Keras model",
@@ -29,7 +33,9 @@ ModelFields = dict[str, Any]  # the attributes of a `Model`
 
 def serialize_fields(fields: ModelFields) -> bytes:
     """Return the contents of a model file."""
-    file = io.BytesIO()
+    file, hashes = io.BytesIO(), fields["training_hashes"]
+    if len(hashes) > MAX_64_BIT_HASH_COUNT:
+        hashes = hashes.astype(np.uint32)
     np.savez(
         file,
         allow_pickle=False,
@@ -42,6 +48,7 @@ def serialize_fields(fields: ModelFields) -> bytes:
         backbone=get_extractor(fields["features"]).revision,
         threshold=float(fields["threshold"]),
         settings=json.dumps(fields["settings"], default=lambda number: number.item()),
+        **({"training_hashes": hashes} if len(hashes) else {}),
     )
     return file.getvalue()
 
@@ -93,6 +100,7 @@ def _parse_fields(arrays: dict[str, NDArray[Any]]) -> ModelFields:
         )
     features, w, b = arrays["features"].item(), arrays["w"], float(arrays["b"].item())
     threshold, settings = float(arrays["threshold"].item()), json.loads(arrays["settings"].item())
+    hashes = arrays.get("training_hashes", np.empty(0, np.uint64))
     if not (
         features in EXTRACTOR_NAMES
         and w.shape == (get_extractor(features).feature_count,)
@@ -102,6 +110,8 @@ def _parse_fields(arrays: dict[str, NDArray[Any]]) -> ModelFields:
         and arrays["classes"].dtype.kind == "U"
         and 0 <= threshold <= 1
         and isinstance(settings, dict)
+        and hashes.ndim == 1
+        and hashes.dtype in (np.uint32, np.uint64)
     ):
         raise ValueError("a field is out of range")
     if arrays["backbone"].item() != get_extractor(features).revision:
@@ -113,4 +123,5 @@ def _parse_fields(arrays: dict[str, NDArray[Any]]) -> ModelFields:
         "features": features,
         "threshold": threshold,
         "settings": settings,
+        "training_hashes": hashes,
     }

@@ -1,6 +1,7 @@
 """A model's results on labelled examples: the one source of every reported metric."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +9,16 @@ from numpy.typing import NDArray
 from catlr.datasets.classes import CAT_CLASSES
 from catlr.datasets.collection import ImageCollection
 from catlr.datasets.dataset import Dataset
+from catlr.datasets.example import match_short_hashes
+from catlr.datasets.grouping import Indices, find_groups
+from catlr.errors import CatlrError
 from catlr.linear import metrics
 from catlr.linear.logistic import Vector, predict_labels
 from catlr.linear.quantized import FeatureMatrix
 from catlr.models.model import Model
 from catlr.parallel import ProgressCallback, ignore_progress
 from catlr.training.class_matching import find_matching_label
+from catlr.training.matrices import FeatureMatrices
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,10 @@ class Evaluation:
     threshold: float
     classes: tuple[str, str] = CAT_CLASSES  # the names of labels 0 and 1
     names: tuple[str, ...] = field(default=(), repr=False)  # of the images, where they are known
+    # (m,), with one id for near duplicates. If it is empty, all images count as independent.
+    groups: Indices = field(default_factory=lambda: np.empty(0, np.intp), repr=False)
+    shared_count: int = 0  # scored images with a near duplicate among the training images
+    excluded_count: int = 0  # images that were not scored, because the model was trained on them
 
     @property
     def predictions(self) -> metrics.Predictions:
@@ -33,6 +42,11 @@ class Evaluation:
     @property
     def image_count(self) -> int:
         return len(self.labels)
+
+    @property
+    def group_count(self) -> int:
+        """The number of independent groups: near duplicates count once."""
+        return len(np.unique(self.groups)) or self.image_count
 
     @property
     def accuracy(self) -> float:
@@ -49,8 +63,34 @@ class Evaluation:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The 95% confidence interval of `accuracy`."""
-        return metrics.compute_wilson_interval(self.accuracy, self.image_count)
+        """The 95% confidence interval of `accuracy`, in which a group is one observation.
+
+        The sample size is Kish's: `group_count`, or less if the groups differ in size.
+        """
+        sizes = np.unique_counts(self.groups).counts
+        count = round(sizes.sum() ** 2 / (sizes @ sizes)) if len(sizes) else self.image_count
+        return metrics.compute_wilson_interval(self.accuracy, count)
+
+    @property
+    def notes(self) -> list[str]:
+        """The sentences to show beside `accuracy`, if any."""
+        notes = []
+        if self.excluded_count:
+            notes.append(
+                f"Left out {self.excluded_count:,} of {self.excluded_count + self.image_count:,} "
+                "images, because the model was trained on them."
+            )
+        if self.group_count < self.image_count:
+            notes.append(
+                f"Near duplicates reduce the {self.image_count:,} test images to "
+                f"{self.group_count:,} independent group{'s' * (self.group_count > 1)}."
+            )
+        if self.shared_count:
+            notes.append(
+                f"The training images include near duplicates of {self.shared_count:,} of the "
+                f"{self.image_count:,} test images, which can inflate the accuracy."
+            )
+        return notes
 
     @property
     def baseline(self) -> metrics.Baseline:
@@ -73,6 +113,12 @@ def evaluate_features(model: Model, X: FeatureMatrix, y: Vector) -> Evaluation:
     return Evaluation(y, model.compute_probabilities(X), model.threshold, model.classes)
 
 
+def evaluate_test_split(model: Model, data: FeatureMatrices) -> Evaluation:
+    """Evaluate a `model` that was trained on `data`, taking near duplicates into account."""
+    evaluation = evaluate_features(model, data.X_test, data.y_test)
+    return replace(evaluation, groups=data.test_groups, shared_count=data.shared_count)
+
+
 def evaluate(
     model: Model,
     dataset: Dataset | ImageCollection,
@@ -82,6 +128,8 @@ def evaluate(
 ) -> Evaluation:
     """Score `model` on the dataset's test split if it came with one, and otherwise on every image.
 
+    The images that the model was trained on are left out.
+
     Args:
         model: Its threshold is used.
         dataset: The result of `load_dataset`.
@@ -89,7 +137,8 @@ def evaluate(
         progress: Called with the number of images scored, and their total.
 
     Raises:
-        CatlrError: No class matches the model's, or the backbone is unavailable.
+        CatlrError: No class matches the model's, the model was trained on all the images, or the
+            backbone is unavailable.
     """
     positive_label = find_matching_label(dataset.classes, model.classes, positive)
     examples = (
@@ -97,7 +146,19 @@ def evaluate(
         if isinstance(dataset, Dataset)
         else dataset.examples
     )
-    examples = tuple(example for example in examples if example.split == "test") or examples
+    is_test = np.array([example.split == "test" for example in examples])
+    is_candidate = is_test if is_test.any() else ~is_test
+    is_trained = match_short_hashes(examples, model.training_hashes)
+    is_scored = is_candidate & ~is_trained
+    if not is_scored.any():
+        raise CatlrError(
+            f"The model was trained on every image to score ({is_candidate.sum():,}), so they "
+            "cannot measure its accuracy. Give other images."
+        )
+    groups = find_groups(examples)
+    # A model that lists no training images may have been trained on the given training split.
+    training_groups = groups[is_trained if len(model.training_hashes) else ~is_candidate]
+    examples = tuple(compress(examples, is_scored))
     return Evaluation(
         labels=np.array([example.label == positive_label for example in examples], dtype=float),
         probabilities=model.compute_probabilities(
@@ -106,4 +167,7 @@ def evaluate(
         threshold=model.threshold,
         classes=(dataset.classes[1 - positive_label], dataset.classes[positive_label]),
         names=tuple(example.name for example in examples),
+        groups=groups[is_scored],
+        shared_count=int(np.isin(groups[is_scored], training_groups).sum()),
+        excluded_count=int((is_candidate & is_trained).sum()),
     )

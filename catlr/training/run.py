@@ -58,7 +58,7 @@ class Run(History):
         w, b = self.trajectory.compute_parameters(step)
         settings = replace(self.settings, learning_rate=self.learning_rate, steps=step)
         record = {"method": "gradient descent", **asdict(settings)}
-        return Model(w, b, self.data.classes, self.data.features, settings=record)
+        return self.data.build_model(w, b, record)
 
     def get_checkpoint_weights(self) -> Matrix:
         """Return the weights at each checkpoint, one per row."""

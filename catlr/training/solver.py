@@ -29,4 +29,4 @@ def solve_matrices(data: FeatureMatrices, l2: float, balanced: bool = False) -> 
     """Like `solve`, for features that are already extracted."""
     w, b = fit_newton(data.balance_classes() if balanced else data, l2)
     settings = {"method": "newton", "l2": l2, "balanced": balanced, "features": data.features}
-    return Model(w, b, data.classes, data.features, settings=settings)
+    return data.build_model(w, b, settings)

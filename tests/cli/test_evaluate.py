@@ -16,15 +16,16 @@ def test_course_model_scores_published_accuracy(run_cli, course_dataset, tmp_pat
     model.save(tmp_path / "m.npz")
     arguments = ["evaluate", "course", "--model", tmp_path / "m.npz"]
     report = json.loads(run_cli(*arguments, "--json")[1])
-    assert (report["image_count"], report["accuracy"], report["split"]) == (50, 0.7, "test")
-    assert report["baseline_accuracy"] == 0.66
+    # The published 35 of 50 include one copy of a training image.
+    assert (report["image_count"], report["excluded_count"], report["split"]) == (49, 1, "test")
+    assert report["accuracy"] == 34 / 49
     assert (
         report["confusion_matrix"]
         == catlr.evaluate(model, course_dataset).confusion_matrix.tolist()
     )
     distances = [abs(row["probability"] - 0.5) for row in report["worst_errors"]]
     assert len(distances) == 10 and distances == sorted(distances, reverse=True)
-    assert "Accuracy: 40.00% at threshold 0.9" in run_cli(*arguments, "--threshold", 0.9)[1]
+    assert "Accuracy: 40.82% at threshold 0.9" in run_cli(*arguments, "--threshold", 0.9)[1]
 
 
 @pytest.mark.parametrize("other", ["dogs", "ants"])
@@ -69,7 +70,7 @@ def test_unknown_single_class_and_missing_model_are_named(run_cli, make_image_di
 def test_files_skipped_for_one_reason_share_a_line(run_cli, make_image_directory):
     directory = make_image_directory(*make_two_classes(), "1.png", "2.png")
     stderr = run_cli("evaluate", directory, "--model", MODEL_PATH)[2]
-    assert stderr.startswith("Skipped 1.png, 2.png: It is outside")
+    assert "\nSkipped 1.png, 2.png: It has no label in the directory names.\n" in stderr
 
 
 @pytest.mark.parametrize(

@@ -30,14 +30,14 @@ def test_webcam_captures_are_split_by_time():
 
 
 def test_train_test_overlap_is_reported(course_dataset):
-    assert "test 17 = train 146" in course_dataset.notes[0]
+    assert "test 17 ≈ train 146" in course_dataset.notes[-1]
 
 
 def test_image_in_both_classes_is_left_out_and_reported():
     files = make_two_classes()
     dataset = load_files(files | {"dogs/copy.png": files["cats/0.png"]})
     assert set(dataset.train.names + dataset.test.names) == files.keys() - {"cats/0.png"}
-    assert "both classes: cats/0.png = dogs/copy.png" in dataset.notes[0]
+    assert "both classes: cats/0.png = dogs/copy.png" in dataset.notes[1]
 
 
 @given(

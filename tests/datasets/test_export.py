@@ -65,7 +65,7 @@ def test_export_then_import_gives_the_same_dataset(classes, tmp_path):
     collection = make_collection(classes)
     expected, data = describe_dataset(collection.build_dataset()), export_zip(collection)
     assert describe_dataset(import_zip(data).build_dataset()) == expected
-    assert import_zip(data).notes == import_zip(data).skipped == ()
+    assert not import_zip(data).skipped and "Ignored" not in str(import_zip(data).notes)
     zipfile.ZipFile(io.BytesIO(data)).extractall(tmp_path / "extracted")
     assert describe_dataset(catlr.load_dataset(tmp_path)) == expected
 

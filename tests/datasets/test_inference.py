@@ -65,11 +65,13 @@ def test_incidental_parts_of_file_names_are_not_classes(paths):
     ("template", "classes"),
     [("{name}_{n}.jpg", ("dog", "cat")), ("{name}.{n}.jpg", ("bee", "ant"))],
 )
-def test_metadata_table_does_not_override_file_names(template, classes):
+def test_metadata_table_competes_with_file_names(template, classes):
     expected = build_expected(template, classes, [None])
     rows = [f"{path},{('day', 'night')[index % 2]}" for index, path in enumerate(expected)]
     tables = {"meta.csv": "\n".join(["file,time", *rows])}
-    assert infer_assignments(expected, tables) == (classes, expected)
+    with pytest.raises(LayoutError, match=r"--label-column time .* --label-column none"):
+        infer_assignments(expected, tables)
+    assert infer_assignments(expected, tables, label_column="none") == (classes, expected)
 
 
 @pytest.mark.parametrize(("header", "split"), [("is_valid", "test"), ("is_train", "train")])
@@ -98,7 +100,7 @@ def test_ids_match_without_leading_zeros():
 
 
 def test_workbook_is_named_as_the_cause():
-    with pytest.raises(LayoutError, match=r"labels\.xlsx must be saved as “CSV UTF-8”"):
+    with pytest.raises(LayoutError, match=r"labels\.xlsx must be saved as CSV"):
         infer_assignments(["1.jpg", "2.jpg"], {"labels.xlsx": ""})
 
 

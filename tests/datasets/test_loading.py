@@ -86,7 +86,10 @@ def test_non_ascii_names_are_decoded_without_zip_utf8_flag(encoding):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        (make_two_classes() | {"birds/0.png": make_noise_image(9)}, "“birds”, “cats”, “dogs”"),
+        (
+            make_two_classes() | {"birds/0.png": make_noise_image(9)},
+            "found 3. .*“birds” .birds/0.png",
+        ),
         (
             {"pets/cats/0.png": make_noise_image(0), "pets/cats/1.png": make_noise_image(1)},
             "found “cats”",
@@ -96,7 +99,7 @@ def test_non_ascii_names_are_decoded_without_zip_utf8_flag(encoding):
         (
             rename_files(lambda name: f"train/{name}")
             | {"test/cats/0.png": make_noise_image(7), "test/birds/0.png": make_noise_image(8)},
-            "lack: birds",
+            "“birds” .test/birds/0.png",
         ),
     ],
 )

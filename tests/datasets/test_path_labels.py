@@ -102,13 +102,13 @@ def test_validation_split_is_used_unless_the_test_split_has_labels(test_path, te
 @pytest.mark.parametrize(
     ("template", "names", "message"),
     [
-        ("{name}/{n}.jpg", ("train", "test"), "fewer in the train split"),
-        ("{name}_images/{n}.jpg", ("training", "validation"), "fewer in the train split"),
+        ("{name}/{n}.jpg", ("train", "test"), "Two classes are needed"),
+        ("{name}_images/{n}.jpg", ("training", "validation"), "Two classes are needed"),
         ("{name}_{n}.jpg", ("train", "test"), "Two classes are needed"),
         ("{name}_{n}.jpg", ("IMG", "DSC"), "Two classes are needed"),
         ("IMG_{name}_{n}.jpg", ("20240501", "20240502"), "Two classes are needed"),
         ("{n}.{name}", ("jpg", "png"), "Two classes are needed"),
-        ("{name}_{n}.jpg", ("cat", "dog", "owl"), "“cat”, “dog”, “owl” in the file names"),
+        ("{name}_{n}.jpg", ("cat", "dog", "owl"), "“cat” .*“dog” .*“owl” .* the file names"),
     ],
 )
 def test_names_that_are_not_two_classes_are_rejected(template, names, message):
@@ -116,15 +116,52 @@ def test_names_that_are_not_two_classes_are_rejected(template, names, message):
         infer_assignments(build_paths(template, names))
 
 
-def test_two_levels_that_could_be_the_classes_are_rejected():
-    paths = build_paths("{split}/{name}/{n}.jpg", splits=[("day", None), ("night", None)])
-    with pytest.raises(CatlrError, match="“day” and “night”, or the “cat” and “dog”"):
+@pytest.mark.parametrize(
+    "template", ["{name}/{split}/{n}.jpg", "{split}/{name}/{n}.jpg", "train/{split}/{name}/{n}.jpg"]
+)
+@pytest.mark.parametrize("others", [("day", "night"), ("flash", "no_flash"), ("a", "b", "c")])
+def test_two_levels_that_could_be_the_classes_need_a_choice(template, others):
+    expected = build_paths(template, splits=[(name, None) for name in others])
+    with pytest.raises(CatlrError, match=f"2 readings.* --classes {others[0]} {others[1]} "):
+        infer_assignments(expected)
+    assert infer_assignments(expected, classes=["Cat", "dog"]) == (PETS, expected)
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["day/ant/1.jpg", "day/bee/2.jpg", "night/ant/3.jpg"],
+        ["day/ant/1.jpg", "day/bee/2.jpg", "night/ants/3.jpg"],
+        ["day/cat/1.jpg", "day/dog/2.jpg", "night/3.jpg"],
+        ["day/cat_1.jpg", "day/dog_2.jpg", "night/cat_3.jpg"],
+    ],
+)
+def test_incomplete_inner_level_competes_with_the_outer(paths):
+    with pytest.raises(CatlrError, match=r"2 readings.* --classes day night"):
         infer_assignments(paths)
 
 
 @pytest.mark.parametrize(
-    ("classes", "subdirectories"), [(PETS, ("day", "night")), (("bee", "ant"), ("2023", "2024"))]
+    "template",
+    ["{name}/{split}/{n}.jpg", "{split}/{name}/{n}.jpg", "{name}/{name} {split}/{n}.jpg"],
 )
-def test_subdirectories_of_evident_classes_are_ignored(classes, subdirectories):
-    expected = build_paths("{name}/{split}/{n}.jpg", classes, [(s, None) for s in subdirectories])
-    assert infer_assignments(expected) == (classes, expected)
+@pytest.mark.parametrize("batches", [("2023", "2024"), ("part1", "part2")])
+def test_dates_batches_and_subclasses_are_not_the_classes(template, batches):
+    expected = build_paths(template, ("bee", "ant"), [(name, None) for name in batches])
+    assert infer_assignments(expected) == (("bee", "ant"), expected)
+
+
+def test_class_directories_outrank_file_name_prefixes():
+    expected = build_paths("{name}/{split}_{n}.jpg", splits=[("flickr", None), ("voc", None)])
+    assert infer_assignments(expected) == (PETS, expected)
+    moved = build_paths("{name}/{name}.{n}.jpg") | {"dog/cat.7.jpg": ("dog", None)}
+    assert infer_assignments(moved) == (PETS, moved)
+
+
+def test_two_of_many_classes_can_be_chosen():
+    splits = [("train", "train"), ("test", "test")]
+    paths = build_paths("{split}/{name}/{n}.jpg", ("dog", "cat", "owl"), splits)
+    expected = {path: value for path, value in paths.items() if "dog" not in path}
+    assert infer_assignments(paths, classes=("owl", "cat")) == (("owl", "cat"), expected)
+    with pytest.raises(CatlrError, match="No reading has the classes “owl” and “bat”"):
+        infer_assignments(paths, classes=("owl", "bat"))

@@ -110,11 +110,11 @@ def test_unusable_rows_and_unlisted_images_are_reported():
     extra_rows = "6.jpg,cat\n6.jpg,dog\n7.jpg,\nlost.jpg,cat"
     files["labels.csv"] = format_table("file,label", "{n}.jpg,{name}") + extra_rows
     dataset = load_files(files)
-    assert (len(dataset.train) + len(dataset.test), dataset.notes) == (6, ())
+    assert len(dataset.train) + len(dataset.test) == 6
     assert {file.name: file.reason for file in dataset.skipped} == {
         "6.jpg": "It is listed as both cat and dog.",
-        "7.jpg": "No table gives it a label.",
-        "8.jpg": "No table gives it a label.",
+        "7.jpg": "It has no label in the column “label” of labels.csv.",
+        "8.jpg": "It has no label in the column “label” of labels.csv.",
         "lost.jpg": "It is in labels.csv, but missing.",
     }
 
@@ -122,9 +122,12 @@ def test_unusable_rows_and_unlisted_images_are_reported():
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (format_table("file,animal,indoor", "{n}.jpg,{name},{odd}").encode(), "“animal”, “indoor”"),
-        (format_table("file,label", "{n}.jpg,breed {n}").encode(), "“breed 0”.* in the table"),
-        (format_table("file,label", "{n}.jpg,{name}é").encode("cp1252"), "labels.csv: .* UTF-8"),
+        (format_table("file,animal,indoor", "{n}.jpg,{name},{odd}").encode(), "animal.*indoor"),
+        (format_table("file,label", "{n}.jpg,breed {n}").encode(), "“breed 0”.* of labels.csv"),
+        (format_table("file,label,split", "{n}.jpg,{name},{odd}").encode(), "“1” .* not a split"),
+        (format_table("file,label,valid", "{n}.jpg,{name},yes").encode(), "“yes” .* not a split"),
+        (format_table(",label", "{position},{name}", [*range(6), 0]).encode(), "--image-column"),
+        (format_table("No,file,label", "{position},{n}.png,{name}").encode(), "No row of"),
         (b"file,label\nlost.jpg,cat\ngone.jpg,dog", "No row of labels.csv"),
     ],
 )
@@ -139,17 +142,18 @@ def test_name_that_fits_several_images_is_rejected():
         infer_assignments(images, {"labels.csv": format_table("file,label", "{n}.jpg,{name}")})
 
 
-@pytest.mark.parametrize("template", ["part{}/{}.jpg", "{}_{}.jpg"])
-def test_table_takes_precedence_over_batches_and_file_names(template):
+@pytest.mark.parametrize("template", ["part{}/{}.jpg", "{}_{}.jpg", "camera{}/{}.jpg"])
+def test_label_header_outranks_names_that_need_not_be_classes(template):
     images = [template.format(n % 2, n) for n in range(6)]
-    table = format_table("file,animal", template.format("{odd}", "{n}") + ",{name}")
+    table = format_table("file,label", template.format("{odd}", "{n}") + ",{name}")
     assert list(infer_assignments(images, {"a.csv": table})[1].values()) == list(EXPECTED.values())
 
 
 def test_numbered_classes_are_not_batches():
     images = [f"class{n % 2}/{n}.jpg" for n in range(6)]
     tables = {"a.csv": format_table("file,animal", "{n}.jpg,{name}")}
-    assert infer_assignments(images, tables)[0] == ("class0", "class1")
+    with pytest.raises(CatlrError, match="--classes class0 class1"):
+        infer_assignments(images, tables)
 
 
 def test_header_far_wider_than_its_rows_is_rejected():
@@ -160,9 +164,9 @@ def test_header_far_wider_than_its_rows_is_rejected():
 
 def test_class_directories_and_table_must_agree():
     images = [f"{name}/{n}.jpg" for n, name in enumerate(CLASS_NAMES)]
-    for header, row in [("file,label", "{n}.jpg,{dog}"), ("file,indoor", "{n}.jpg,{odd}")]:
+    for header, row in [("file,label", "{n}.jpg,{dog}"), ("file,animal", "{n}.jpg,{name}")]:
         classes, assignments = infer_assignments(images, {"a.csv": format_table(header, row)})
         assert (classes, list(assignments.values())) == (("dog", "cat"), list(EXPECTED.values()))
     table = format_table("file,label", "{n}.jpg,{name}").replace("4.jpg,dog", "4.jpg,cat")
-    with pytest.raises(CatlrError, match=r"dog/4\.jpg is in “dog”, but labelled “cat”"):
+    with pytest.raises(CatlrError, match=r"disagree on dog/4\.jpg"):
         infer_assignments(images, {"a.csv": table})

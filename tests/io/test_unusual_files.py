@@ -47,6 +47,7 @@ def test_png_with_a_large_text_chunk_is_read():
         *(("float32", *bounds) for bounds in [(0, 1), (0, 255), (-1, 1), (0, 1.02), (0, 5000)]),
         *(("int32", *bounds) for bounds in [(0, 255), (0, 65535), (-1000, 3000), (0, 10**9)]),
         *(("uint16", *bounds) for bounds in [(0, 255), (0, 4095), (0, 65535)]),
+        *(("uint16", 0, high) for high in (1023, 4000, 4200, 16383)),
     ],
 )
 def test_deep_tiff_is_scaled_by_its_range(dtype, low, high):
@@ -54,6 +55,19 @@ def test_deep_tiff_is_scaled_by_its_range(dtype, low, high):
     values = (low + gray * (high - low) / 255).astype(dtype)
     image = read_image(encode_image(Image.fromarray(values), "TIFF"))
     assert np.abs(np.asarray(image)[..., 0] - gray).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("dtype", "first", "last"),
+    [("uint16", 100, 65535), ("int32", 100, 1e6), ("float32", 0.01, 1e6)],
+)
+@pytest.mark.parametrize("darkest", [0, 0.3])
+def test_one_percent_more_light_changes_a_deep_image_little(dtype, first, last, darkest):
+    maxima = np.exp(np.arange(np.log(first), np.log(last), 0.01))
+    ramps = (np.linspace([darkest * maximum], [maximum], 5).astype(dtype) for maximum in maxima)
+    results = np.array([read_image(Image.fromarray(ramp)) for ramp in ramps], int)
+    assert np.abs(np.diff(results, axis=0)).max() <= 8
+    assert results.max(axis=(1, 2, 3)).min() >= 120
 
 
 @pytest.mark.parametrize("full_scale", [1, 255])
@@ -115,7 +129,7 @@ def test_pillow_pixel_limit_is_restored_and_still_applies_to_gif():
 
 def test_compact_file_has_the_returned_pixels_and_is_stable(shared_directory):
     for path in sorted((shared_directory / "formats").glob("*/*")):
-        data, image = compact_image(path.read_bytes())
+        data, image, _ = compact_image(path.read_bytes())
         assert read_image(data).tobytes() == image.tobytes(), path
         assert compact_image(data)[0] == data, path
         assert set(Image.open(io.BytesIO(data)).getexif()) <= {0x0112}, path
@@ -127,7 +141,7 @@ def test_corrupt_jpeg_that_is_readable_stays_so_when_compacted(options):
     original, results = encode_image(PHOTO, "JPEG", comment="note", **options), {}
     for seed in range(300):
         with suppress(CatlrError):
-            results[seed] = compact_image(corrupt_bytes(original, seed))
+            results[seed] = compact_image(corrupt_bytes(original, seed))[:2]
     assert results
     for seed, (data, image) in results.items():
         assert read_image(data).tobytes() == image.tobytes(), seed

@@ -40,7 +40,10 @@ def test_save_and_load_preserve_every_field(starter_dataset, tmp_path):
     model.save(tmp_path / "any name")
     loaded = load_model(tmp_path / "any name")
     np.testing.assert_array_equal(loaded.w, model.w)
-    assert vars(loaded) | {"w": 0} == vars(model) | {"w": 0}
+    np.testing.assert_array_equal(loaded.training_hashes, model.training_hashes)
+    assert len(loaded.training_hashes) == 300
+    arrays = {"w": 0, "training_hashes": 0}
+    assert vars(loaded) | arrays == vars(model) | arrays
 
 
 def test_inference_probabilities_equal_training_probabilities(starter_dataset):

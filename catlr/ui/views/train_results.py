@@ -27,10 +27,12 @@ def render_summary(result: RunResult) -> None:
     test = result.test
     low, high = map(text.format_percent, test.interval)
     majority_class = text.quote_name(test.classes[test.baseline.label])
+    has_duplicates = test.group_count < test.image_count
+    sample = text.format_count(test.group_count, "group" if has_duplicates else "image")
     metrics = {
         "Training accuracy": text.format_percent(result.train.accuracy),
         "Test accuracy": text.format_percent(test.accuracy),
-        f"95% interval on {text.format_count(test.image_count, 'image')}": f"{low} to {high}",
+        f"95% interval on {sample}": f"{low} to {high}",
         f"Always {majority_class}": text.format_percent(test.baseline.accuracy),
     }
     if not result.has_default_threshold:
@@ -40,6 +42,8 @@ def render_summary(result: RunResult) -> None:
             st.metric(label, value, width="content")
     diagnosis = diagnose_run(result.run, result.train, test)
     st.markdown(f"**{diagnosis.name}:** {diagnosis.evidence}.")
+    if test.notes:
+        st.caption(" ".join(test.notes))
 
 
 def render_detail_tabs(result: RunResult, is_streaming: bool) -> None:
