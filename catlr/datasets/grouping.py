@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,17 +26,19 @@ def find_groups(examples: Sequence[Example]) -> Indices:
 
     The result depends on the pixels only, not on the names or the order of `examples`.
     """
+    from threadpoolctl import threadpool_limits  # its import sets an environment variable
+
     distinct = {example.pixel_hash: example for example in examples}
     indices = {key: index for index, key in enumerate(sorted(distinct))}
-    thumbnails = compute_thumbnails([distinct[key] for key in indices])
     parents = np.arange(len(indices))  # a union-find forest
-    for block in _iterate_blocks(thumbnails):
-        vectors = thumbnails[block]
-        is_similar = vectors @ vectors.T > MIN_CORRELATION
-        roots = _find_roots(parents, block)
-        is_new = is_similar & (roots[:, None] < roots)
-        first, second = np.divmod(np.flatnonzero(is_new), len(block))
-        _merge_groups(parents, roots[first], roots[second])
+    # Threads slow many small matrix products down, tenfold on a busy machine.
+    with threadpool_limits(1, "blas") if len(indices) > MAX_EXHAUSTIVE_COUNT else nullcontext():
+        thumbnails = compute_thumbnails([distinct[key] for key in indices])
+        for block in _iterate_blocks(thumbnails):
+            vectors, roots = thumbnails[block], _find_roots(parents, block)
+            is_new = (vectors @ vectors.T > MIN_CORRELATION) & (roots[:, None] < roots)
+            first, second = np.divmod(np.flatnonzero(is_new), len(block))
+            _merge_groups(parents, roots[first], roots[second])
     return _find_roots(parents, np.array([indices[e.pixel_hash] for e in examples], np.intp))
 
 

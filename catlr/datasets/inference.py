@@ -50,10 +50,10 @@ def infer_layout(images: list[File], others: list[File], options: ReadingOptions
             selection = replace(choice, label_column=column, classes=classes)
             reading = replace(reading, options=selection, roles={**index.roles, **roles})
             readings.append(replace(reading, split_source=split_source or "the paths"))
-    if not is_table_used:
+    if not is_table_used or not readings[0].class_names:
         causes += [f"{f.name} must be saved as CSV." for f in files if f.suffix in UNREAD_SUFFIXES]
         causes += [
-            f"No row of {table.file.name} names an image and its class or split."
+            f"No row of {table.file.name} names an image and its class."
             for table in tables
             if table.image_columns or readings[0].source != DIRECTORIES
         ]
@@ -167,7 +167,7 @@ def _are_equivalent(first: Reading, second: Reading) -> bool:
             return False
     keys = [(normalize_class_name(a), normalize_class_name(b)) for a, b in pairs]
     # Both may have "cat" and "dog", with the images swapped.
-    is_swapped = any(a != b and a in second.class_keys and a not in FLAG_WORDS for a, b in keys)
+    is_swapped = any(a != b and a in second.class_keys for a, b in keys)
     return len(pairs) == len(dict(keys)) == len({b for _, b in keys}) > 0 and not is_swapped
 
 

@@ -20,6 +20,7 @@ FILLER_WORDS = {"name", "id", "is", "in", "set", "data", "image", "true"}  # as 
 TRUE_WORDS = {"1", "true", "yes", "y", "x"}
 FLAG_WORDS = {"0", "false", "no", "n", *TRUE_WORDS}
 MAJORITY = 0.7  # the fraction of a column that decides what it holds, in spite of typos
+MIN_ONE_HOT_FRACTION = 0.8  # of the rows; the others have no class or both
 MAX_NUMBERED_CLASS_COUNT = 10
 
 
@@ -98,10 +99,15 @@ def classify_columns(file: File, columns: list[Column], options: ReadingOptions)
     )
     images = images or _find_image_columns([c for c in columns if c not in labels + splits])
     others = [column for column in columns if column not in images + labels + splits]
-    flags = [c for c in others if c.values and {value.lower() for value in c.values} <= FLAG_WORDS]
+    flags = [
+        column
+        for column in others
+        if column.values and not column.has_header(LABEL_WORDS)
+        if set(map(str.lower, column.values)) <= FLAG_WORDS
+    ]
     classes = [column for column in flags if not column.flag_role]
-    # Where no other column could hold the classes, is_train may mark the images of trains.
-    if one_hot := _decode_one_hot(classes if len(classes) > 1 else flags):
+    # If no row contradicts it, is_train beside is_bus marks the images of trains.
+    if one_hot := _decode_one_hot(classes, MIN_ONE_HOT_FRACTION) or _decode_one_hot(flags, 1):
         others = [one_hot, *(c for c in others if c.name not in one_hot.name.split("+"))]
         labels += [one_hot] * (one_hot.name == options.label_column)
     candidates = [column for column in others if column.is_split()]
@@ -113,11 +119,12 @@ def classify_columns(file: File, columns: list[Column], options: ReadingOptions)
 def _find_image_columns(columns: list[Column]) -> list[Column]:
     """Return the columns that name the images equally well. A number can match by chance."""
     min_count = max(1, MAJORITY * max((column.image_count for column in columns), default=0))
+    suffixes = tuple(IMAGE_SUFFIXES)
     has_rival = any(c.image_count >= min_count and not c.is_row_counter() for c in columns)
 
     def rate_column(c: Column) -> tuple[bool, ...]:
         is_matching, is_named = c.image_count >= min_count, c.has_header(IMAGE_WORDS)
-        suffix_count = sum(cell.lower().endswith(tuple(IMAGE_SUFFIXES)) for cell in c.cells)
+        suffix_count = sum(cell.lower().endswith(suffixes) for cell in c.cells)
         has_names = suffix_count > len(c.cells) / 2 or (is_matching and not c.is_numeric)
         is_id = is_matching and c.has_header({"id"}) and not (has_rival and c.is_row_counter())
         return has_names or is_named, c.image_count > 0, has_names, is_matching, is_named, is_id
@@ -137,8 +144,8 @@ def _find_image_columns(columns: list[Column]) -> list[Column]:
     return candidates
 
 
-def _decode_one_hot(columns: list[Column]) -> Column | None:
-    """Return a column with the header of each row's only true cell, if most rows have one."""
+def _decode_one_hot(columns: list[Column], min_fraction: float) -> Column | None:
+    """Return a column with the header of each row's only true cell, if enough rows have one."""
     names = []
     for cells in zip(*(column.cells for column in columns), strict=True):
         true = [
@@ -146,6 +153,6 @@ def _decode_one_hot(columns: list[Column]) -> Column | None:
         ]
         names.append(true[0] if len(true) == 1 else "")
     values = Counter(filter(None, names))
-    if len(values) < 2 or values.total() < 0.8 * len(names):
+    if len(values) < 2 or values.total() < min_fraction * len(names):
         return None
     return Column("+".join(column.name for column in columns), names, values)

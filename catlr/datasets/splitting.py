@@ -69,27 +69,29 @@ def _find_oversized_groups(examples: list[Example], ids: dict[Example, int]) -> 
 
 def _select_test_groups(candidates: list[Group]) -> list[Group]:
     """Take the first groups that bring the strata nearer to `TEST_FRACTION`, and empty none."""
-    sizes = [_count_distinct_images(group) for group in candidates]
-    remaining = Counter(stratum for size in sizes for stratum in size.elements())
+    remaining = _count_distinct_images([example for group in candidates for example in group])
     targets = {key: max(1, round(TEST_FRACTION * count)) for key, count in remaining.items()}
-    selected: set[int] = set()
+    selected: list[Group] = []
     taken: Counter[Stratum] = Counter()
 
-    def select_group(index: int) -> None:
-        if all(count < remaining[key] for key, count in sizes[index].items()):
-            selected.add(index)
-            taken.update(sizes[index])
-            remaining.subtract(sizes[index])
+    def select_group(group: Group, size: Counter[Stratum]) -> None:
+        if all(count < remaining[key] for key, count in size.items()):
+            selected.append(group)
+            taken.update(size)
+            remaining.subtract(size)
 
-    for index, size in enumerate(sizes):
-        deficits = [(targets[key] - taken[key], count) for key, count in size.items()]
-        if sum(abs(deficit - count) - abs(deficit) for deficit, count in deficits) < 0:
-            select_group(index)
+    for group in candidates:
+        if taken[stratum := _get_stratum(group[0])] < targets[stratum]:
+            size = _count_distinct_images(group)
+            deficits = [(targets[key] - taken[key], count) for key, count in size.items()]
+            if sum(abs(deficit - count) - abs(deficit) for deficit, count in deficits) < 0:
+                select_group(group, size)
     if not all(taken[key] for key in targets):  # every group exceeds its target: take the smallest
-        for index in sorted(range(len(sizes)), key=lambda index: sizes[index].total()):
-            if not all(taken[key] for key in sizes[index]):
-                select_group(index)
-    return [candidates[index] for index in selected]
+        for group in sorted(candidates, key=len):
+            size = _count_distinct_images(group)
+            if not all(taken[key] for key in size):
+                select_group(group, size)
+    return selected
 
 
 def _count_distinct_images(group: Group) -> Counter[Stratum]:

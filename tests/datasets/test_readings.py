@@ -108,6 +108,19 @@ def test_boolean_column_gives_the_splits(header, values):
     assert [split for _, split in infer_assignments(IMAGES, tables)[1].values()] == SPLITS
 
 
+@pytest.mark.parametrize("header", ["file,label,checked", "file,cat,is_test"])
+def test_nearly_complementary_flags_are_not_one_hot(header):
+    rows = [f"{n}.jpg,{int(n > 2)},{int(n == 1)}" for n in range(1, 7)]
+    assert infer_assignments(IMAGES, {"a.csv": "\n".join([header, *rows])})[0] == ("0", "1")
+
+
+@pytest.mark.parametrize("classes", [("0", "1"), ("cat", "dog")])
+def test_table_that_swaps_the_directories_is_refused(classes):
+    text = "file,label\n1.jpg,{1}\n2.jpg,{0}".format(*classes)
+    with pytest.raises(AmbiguousDatasetError, match="disagree"):
+        infer_assignments([f"{classes[0]}/1.jpg", f"{classes[1]}/2.jpg"], {"a.csv": text})
+
+
 def test_split_column_is_chosen_or_turned_off():
     tables = format_rows("file,label,split,is_train", "{n}.jpg,{name},{split},{is_test}")
     with pytest.raises(catlr.CatlrError, match=r"--split-column split .* --split-column is_train"):
