@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from catlr.datasets.classes import has_evident_positive, normalize_class_name
+from catlr.datasets.classes import normalize_class_name
 from catlr.datasets.label_table import FLAG_WORDS, Table, classify_columns
 from catlr.datasets.layout import Layout, build_layout
 from catlr.datasets.path_labels import list_path_readings
@@ -38,7 +38,7 @@ def infer_layout(images: list[File], others: list[File], options: ReadingOptions
     tables, causes = _read_tables(files, index, options)
     readings, is_table_used = [], bool(options.label_column)
     for choice in _list_column_choices(tables, options, causes):
-        candidates, roles, split_source = list_table_readings(tables, index, choice)
+        candidates, roles, split_source = list_table_readings(tables, index, choice, causes)
         is_table_used |= bool(candidates or set(roles.values()) - {"train"})
         if options.label_column in (None, NO_COLUMN):
             candidates += path_readings
@@ -152,9 +152,8 @@ def _keep_classes(reading: Reading, keys: set[str]) -> Reading:
 
 
 def _are_class_directories(reading: Reading, label_keys: set[str]) -> bool:
-    is_evident = len(reading.class_sizes) == 2 and has_evident_positive(*reading.class_sizes)
     is_plausible = reading.source == DIRECTORIES and reading.rank == Rank.PLAUSIBLE
-    return is_plausible and (is_evident or bool(reading.class_keys & label_keys))
+    return is_plausible and (reading.has_evident_positive or bool(reading.class_keys & label_keys))
 
 
 def _are_equivalent(first: Reading, second: Reading) -> bool:
@@ -174,8 +173,7 @@ def _are_equivalent(first: Reading, second: Reading) -> bool:
 def _rate_class_names(reading: Reading) -> tuple[int, ...]:
     """Of equivalent readings, prefer words to 0 and 1, then a header, then more images."""
     has_words = not reading.class_keys <= FLAG_WORDS
-    is_evident = len(reading.class_sizes) == 2 and has_evident_positive(*reading.class_sizes)
-    return has_words, reading.rank, len(reading.class_names), is_evident
+    return has_words, reading.rank, len(reading.class_names), reading.has_evident_positive
 
 
 def _describe_disagreement(readings: list[Reading]) -> str:

@@ -39,9 +39,7 @@ def list_path_readings(images: list[File]) -> list[Reading]:
     first_role = next(role for role in (None, "train", "test", "validation") if role in splits)
     paths, wrappers = _strip_wrappers(splits.pop(first_role))
     levels = _list_levels(paths)
-    stems = _parse_stems(
-        {f: path[-1] for f, path in paths.items()} if levels else _get_stems(paths)
-    )
+    stems = _parse_stems({f: path[-1] for f, path in paths.items() if levels or len(path) == 1})
     other_splits = [_list_labellings(split, wrappers) for split in splits.values()]
     readings: list[Reading] = []
     for source, names in [*((DIRECTORIES, level) for level in levels), (FILE_NAMES, stems)]:
@@ -60,26 +58,26 @@ def list_path_readings(images: list[File]) -> list[Reading]:
 
 
 def _is_plausible(reading: Reading, outer: Reading | None) -> bool:
-    """Within an `outer` reading, only names that recur in its classes, or cat and dog, compete."""
+    """Return whether `reading` competes with `outer`, the first plausible one above it."""
     first, second, *others = sizes = reading.class_sizes
     is_binary = 4 * sum(sizes[name] for name in others) <= sizes[first] + sizes[second]
     is_evident = is_binary and has_evident_positive(first, second)
+    is_batch = all(map(BATCH_PATTERN.fullmatch, reading.class_keys))
+    if is_batch or not outer:
+        return not is_batch and (is_binary or reading.source == DIRECTORIES)
     if reading.source == FILE_NAMES:  # in directories, prefixes mostly say where an image is from
-        return (
-            is_evident and outer.class_keys.isdisjoint(reading.class_keys) if outer else is_binary
-        )
-    if all(map(BATCH_PATTERN.fullmatch, reading.class_keys)):
-        return False
-    if not outer:
-        return True
+        return is_evident and outer.class_keys.isdisjoint(reading.class_keys)
     names = reading.class_names
     pairs = {(names[file].lower().removesuffix("s"), outer.class_names.get(file)) for file in names}
-    return len(pairs) > len(dict(pairs)) or is_evident
+    parents = dict(pairs)
+    is_pair = len(parents) == 2 and len(set(parents.values())) == 1  # in one directory
+    is_recurring = len(pairs) > len(parents)
+    return is_recurring or is_evident or (is_pair and not outer.has_evident_positive)
 
 
 def _find_splits(images: list[File]) -> dict[Role | None, Paths]:
     """Group `images` by the split that their paths name, or all under None."""
-    paths = {file: _split_path(file) for file in images}
+    paths = {file: (*file.parts[:-1][:MAX_DEPTH], _get_stem(file)) for file in images}
     depth = _find_split_depth(paths)
     if depth is None:
         stems = [path[-1] for path in paths.values()]
@@ -95,8 +93,8 @@ def _find_splits(images: list[File]) -> dict[Role | None, Paths]:
     return dict(splits)
 
 
-def _split_path(file: File) -> tuple[str, ...]:
-    return *file.parts[:-1][:MAX_DEPTH], SUFFIX_PATTERN.sub("", file.parts[-1][:MAX_NAME_LENGTH])
+def _get_stem(file: File) -> str:
+    return SUFFIX_PATTERN.sub("", file.parts[-1][:MAX_NAME_LENGTH])
 
 
 def _get_stems(paths: Paths) -> dict[File, str]:
@@ -117,9 +115,8 @@ def _find_split_depth(paths: Paths) -> int | None:
     for name in sorted(filter(find_role, names))[:2]:
         contents = {file: path[1:] for file, path in paths.items() if path[:-1][:1] == (name,)}
         contents = _strip_wrappers(contents)[0]
-        if (
-            _count_branches(contents) or len(set(_parse_stems(_get_stems(contents)).values()))
-        ) == 2:
+        prefixes = set(_parse_stems(_get_stems(contents)).values())
+        if _count_branches(contents) > 1 or len(prefixes) == 2:
             return len(wrappers)
     return None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
-from catlr.datasets.classes import normalize_class_name
+from catlr.datasets.classes import has_evident_positive, normalize_class_name
 from catlr.datasets.split_names import Role
 from catlr.errors import CatlrError, LayoutError
 from catlr.io.files import File
@@ -69,6 +69,10 @@ class Reading:
     @cached_property
     def class_keys(self) -> set[str]:
         return set(map(normalize_class_name, self.class_sizes))
+
+    @property
+    def has_evident_positive(self) -> bool:
+        return len(self.class_sizes) == 2 and has_evident_positive(*self.class_sizes)
 
     def count_members(self, class_names: dict[File, str]) -> int:
         """Return how many of `class_names` are classes of this reading."""

@@ -9,7 +9,6 @@ from catlr.datasets.label_table import LABEL_WORDS, Column, Table
 from catlr.datasets.path_labels import MAX_DEPTH, Roles
 from catlr.datasets.readings import NO_COLUMN, Rank, Reading, ReadingOptions, unify_spellings
 from catlr.datasets.split_names import Role, find_role
-from catlr.errors import LayoutError
 from catlr.io.files import File, split_path
 from catlr.io.text import format_list
 
@@ -60,11 +59,12 @@ class ImageIndex:
 
 
 def list_table_readings(
-    tables: list[Table], index: ImageIndex, options: ReadingOptions
+    tables: list[Table], index: ImageIndex, options: ReadingOptions, causes: list[str]
 ) -> tuple[list[Reading], dict[File, Role], str]:
     """Return a reading for each label column, the splits that `tables` give, and their source.
 
     Columns of several tables are joined if they have one header, or headers such as "label".
+    A row that fits several images adds to `causes`, unless `options` have chosen the column.
     """
     roles: dict[File, Role] = {}
     split_sources: dict[str, None] = {}
@@ -81,13 +81,14 @@ def list_table_readings(
             row = {column.cells[row_index] for column in table.label_columns}
             matches = index.find_images(reference, table.file, role, row)
             files.append(file := matches[0] if len(matches) == 1 else None)
-            if len(matches) > 1 and options.label_column != NO_COLUMN:
-                names = format_list((file.name for file in matches), max_count=3)
-                raise LayoutError(f"“{reference}” in {table.file.name} could be any of {names}.")
             if file and role:
                 split_sources[f"the column “{splits.name}”" if splits else table.file.name] = None
                 if roles.setdefault(file, role) != role:
                     reasons[file.name] = f"It is listed as both {roles[file]} and {role}."
+            elif len(matches) > 1:
+                names = format_list((file.name for file in matches), max_count=3)
+                reasons[reference] = f"“{reference}” in {table.file.name} could be any of {names}."
+                causes += [] if causes or options.label_column else [reasons[reference]]
             elif reference and not file:
                 reasons[reference] = f"It is in {table.file.name}, but missing."
         named = [column for column in table.label_columns if column.has_header(LABEL_WORDS)]

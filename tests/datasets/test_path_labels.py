@@ -132,7 +132,7 @@ def test_two_levels_that_could_be_the_classes_need_a_choice(template, others):
     [
         ["day/ant/1.jpg", "day/bee/2.jpg", "night/ant/3.jpg"],
         ["day/ant/1.jpg", "day/bee/2.jpg", "night/ants/3.jpg"],
-        ["day/cat/1.jpg", "day/dog/2.jpg", "night/3.jpg"],
+        ["day/ant/1.jpg", "day/bee/2.jpg", "night/3.jpg"],
         ["day/cat_1.jpg", "day/dog_2.jpg", "night/cat_3.jpg"],
     ],
 )
@@ -149,6 +149,16 @@ def test_incomplete_inner_level_competes_with_the_outer(paths):
 def test_dates_batches_and_subclasses_are_not_the_classes(template, batches):
     expected = build_paths(template, ("bee", "ant"), [(name, None) for name in batches])
     assert infer_assignments(expected) == (("bee", "ant"), expected)
+
+
+def test_kinds_of_an_evident_class_are_not_the_classes():
+    paths = ["cat/1.jpg", "not_cat/car/2.jpg", "not_cat/tree/3.jpg"]
+    assert infer_assignments(paths)[0] == ("not_cat", "cat")
+
+
+def test_training_split_of_many_classes_is_not_a_class():
+    with pytest.raises(CatlrError, match="found 3"):
+        infer_assignments(["train/ant/1.jpg", "train/bee/2.jpg", "train/fly/3.jpg", "new/4.jpg"])
 
 
 def test_class_directories_outrank_file_name_prefixes():
