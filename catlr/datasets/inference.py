@@ -65,7 +65,8 @@ def _get_only_reading(readings: list[Reading], causes: list[str], images: list[F
     """Raises `LayoutError` unless there is one, with two classes, and no `causes` for refusal."""
     reading, class_count = readings[0], len(readings[0].class_sizes)
     if len(readings) > 1:
-        causes.append(f"There are {len(readings):,} readings.{_describe_disagreement(readings)}")
+        disagreement = _describe_disagreement(readings)
+        causes.append(f"The dataset can be read in {len(readings):,} ways.{disagreement}")
     elif class_count > 2:
         causes.append(f"Two classes are needed, but found {class_count:,}.")
     elif class_count < 2:

@@ -122,7 +122,7 @@ def test_names_that_are_not_two_classes_are_rejected(template, names, message):
 @pytest.mark.parametrize("others", [("day", "night"), ("flash", "no_flash"), ("a", "b", "c")])
 def test_two_levels_that_could_be_the_classes_need_a_choice(template, others):
     expected = build_paths(template, splits=[(name, None) for name in others])
-    with pytest.raises(CatlrError, match=f"2 readings.* --classes {others[0]} {others[1]} "):
+    with pytest.raises(CatlrError, match=f"2 ways.* --classes {others[0]} {others[1]} "):
         infer_assignments(expected)
     assert infer_assignments(expected, classes=["Cat", "dog"]) == (PETS, expected)
 
@@ -137,7 +137,7 @@ def test_two_levels_that_could_be_the_classes_need_a_choice(template, others):
     ],
 )
 def test_incomplete_inner_level_competes_with_the_outer(paths):
-    with pytest.raises(CatlrError, match=r"2 readings.* --classes day night"):
+    with pytest.raises(CatlrError, match=r"2 ways.* --classes day night"):
         infer_assignments(paths)
 
 

@@ -31,7 +31,7 @@ def render_reading_chooser(
 ) -> None:
     """Show the readings of `error`. The callbacks run before the page's next run."""
     st.warning(f"**Which classes should it learn?** {text.escape_markdown(error.cause)}")
-    grid = st.grid(min_column_width=320)
+    grid = st.grid(min_column_width=300)
     for index, reading in enumerate(error.readings[:MAX_LISTED_COUNT]):
         with grid.container(border=True):
             _render_reading(reading, f"reading-{index}", on_choose)
@@ -43,6 +43,8 @@ def _render_reading(
 ) -> None:
     options, classes = reading.options, list(reading.class_sizes)
     st.markdown(f"**Labels from {text.escape_markdown(reading.source)}**")
+    if options.label_column == NO_COLUMN:
+        st.caption("No table gives the labels.")
     if options.image_column:
         st.caption(f"The column {text.quote_name(options.image_column)} names the images.")
     if options.split_column == NO_COLUMN:
