@@ -3,20 +3,24 @@
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from catlr.cli.arguments import expand_paths
 from catlr.cli.console import print_message, show_progress
 from catlr.homework import reports
-from catlr.homework.discovery import find_submissions
-from catlr.homework.runner import ResourceLimits, check_submissions
+from catlr.homework.discovery import find_submissions, is_classmate_file
+from catlr.homework.processes import ResourceLimits
+from catlr.homework.results import SubmissionResult
+from catlr.homework.runner import check_submissions
+from catlr.homework.sources import read_sources
 from catlr.io.text import format_list
 
 MAX_LIMIT = 100_000  # seconds or MB
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = "This runs the submitted code with your permissions. It is no sandbox."
+    parser.epilog = "Submitted code runs in a sandbox, without your files or the network."
     parser.add_argument(
         "paths", metavar="PATH", nargs="+", help=".py or .ipynb files, or directories"
     )
@@ -27,6 +31,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="print one row per submission, and a count of each mistake (default for a directory)",
     )
+    parser.add_argument(
+        "--no-sandbox",
+        action="store_true",
+        help="run the code with your permissions and libraries; for your own code only",
+    )
+    add_limit_arguments(parser)
+
+
+def add_limit_arguments(parser: ArgumentParser) -> None:
+    """Add --timeout and --max-memory."""
     parser.add_argument(
         "--timeout",
         metavar="SECONDS",
@@ -47,9 +61,12 @@ def run_command(arguments: Namespace) -> int:
     """Print a report on every submission. Return 1 if any check failed."""
     given_paths = expand_paths(arguments.paths)
     paths = _collect_submissions(given_paths)
-    limits = ResourceLimits(arguments.timeout, arguments.max_memory)
+    limits = ResourceLimits(arguments.timeout, arguments.max_memory, not arguments.no_sandbox)
+    is_withheld = partial(is_classmate_file, directories=[p.resolve() for p in given_paths])
+    loaders = [partial(read_sources, path, is_withheld) for path in paths]
     with show_progress("Checking") as progress:
-        results = check_submissions(paths, limits, progress)
+        checks = check_submissions(loaders, limits, progress)
+    results = list(map(SubmissionResult, map(str, paths), checks))
 
     if arguments.json:
         sys.stdout.write(reports.format_json_report(results))

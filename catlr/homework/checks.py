@@ -1,7 +1,7 @@
 """Check each function of a submission. This runs submitted code, so only a worker calls it."""
 
-import dis
 import inspect
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,8 @@ from catlr.errors import describe_error
 from catlr.homework.contracts import CONTRACTS
 from catlr.homework.diagnosis import GENERIC_MISTAKES, diagnose_failure
 from catlr.homework.mistakes import Mistake
+from catlr.homework.model_faults import describe_global_variables, find_root_cause
+from catlr.homework.reshaping import check_top_level_reshapes
 from catlr.homework.results import (
     FILE_CHECK,
     FUNCTION_NAMES,
@@ -26,11 +28,14 @@ def run_checks(path: Path, start_step: StepCallback) -> list[CheckResult]:
     """Return a result for each function of the file at `path`, but no unwritten optional one."""
     try:
         submission = Submission(path, start_step)
-    except (OSError, ValueError, LookupError, TypeError) as error:
+    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
         finding = Finding(Mistake.UNREADABLE_FILE, describe_error(error))
         return [summarize_findings(FILE_CHECK, [finding])]
 
     findings = _Checker(submission).check_functions(start_step)
+    if not start_step("reshapes") and (reshapes := check_top_level_reshapes(submission)):
+        findings["preprocess"] = findings.get("preprocess", []) + reshapes
+        findings = {name: findings[name] for name in FUNCTION_NAMES if name in findings}
     if syntax_errors := _find_script_syntax_errors(submission):
         findings[FILE_CHECK] = syntax_errors[:1]
     return [summarize_findings(name, found) for name, found in findings.items()]
@@ -43,6 +48,7 @@ class _Checker:
         self._submission = submission
         self._findings: dict[str, list[Finding]] = {}
         self._bias_shape: tuple[int, ...] = ()
+        self._is_optimize_in_place = False
         submission.load({})
         self._originals = dict(submission.namespace)
 
@@ -71,6 +77,8 @@ class _Checker:
         self._submission.failed_assertions.clear()
         student = StudentFunction(function, CONTRACTS[name], self._bias_shape)
         trials = student.run_trials()
+        if name == "optimize" and not all(trial.passed for trial in trials):
+            self._is_optimize_in_place = student.changes_weights()
         if all(trial.passed for trial in trials):
             # With an array as the student's own b, an assertion may reject the number passed here.
             assertions = [] if self._bias_shape else self._submission.failed_assertions[:1]
@@ -85,7 +93,15 @@ class _Checker:
             evidence = f"In {name}: {findings[0].evidence}"
             self._findings[callee] = [Finding(Mistake.BREAKS_CALLER, evidence)]
             return []
-        return [*findings, Finding(findings[-1].mistake, _describe_global_variables(function))]
+        is_symptom = findings[0].mistake in {*GENERIC_MISTAKES, Mistake.UNDEFINED_NAME}
+        if name == "model" and is_symptom:
+            self._reload()
+            student = replace(student, function=self._submission.namespace[name])
+            trial = next(item for item in trials if not item.passed)
+            if causes := find_root_cause(self._submission, student, trial):
+                return [*causes, *(Finding(causes[0].mistake, item.evidence) for item in findings)]
+        hint = describe_global_variables(self._submission, function)
+        return [*findings, Finding(findings[-1].mistake, hint)]
 
     def _find_faulty_callee(self, name: str) -> str | None:
         """Return a function that passed, but whose replacement makes the function `name` pass."""
@@ -105,7 +121,9 @@ class _Checker:
     def _create_oracle(self, name: str) -> Function:
         mistakes = {finding.mistake for finding in self._findings[name]}
         is_usable = not mistakes & {Mistake.WRONG_PARAMETERS, Mistake.SYNTAX_ERROR}
-        return create_replacement(CONTRACTS[name], self._originals.get(name) if is_usable else None)
+        original = self._originals.get(name) if is_usable else None
+        is_in_place = name == "optimize" and self._is_optimize_in_place
+        return create_replacement(CONTRACTS[name], original, is_in_place)
 
 
 def _is_unattempted(name: str, trial: Trial) -> bool:
@@ -113,22 +131,6 @@ def _is_unattempted(name: str, trial: Trial) -> bool:
     if isinstance(trial.error, ContractError):
         return name == "preprocess" and trial.error.finding.mistake is Mistake.WRONG_PARAMETERS
     return isinstance(trial.error, NotImplementedError)
-
-
-def _describe_global_variables(function: Function) -> str:
-    """Return a hint about the global arrays and lowercase integers that `function` reads, or ""."""
-    if not inspect.isfunction(function):
-        return ""
-    instructions = dis.get_instructions(function)
-    loaded = {item.argval for item in instructions if item.opname == "LOAD_GLOBAL"}
-    names = [
-        name
-        for name, value in function.__globals__.items()
-        if name in loaded
-        and (isinstance(value, np.ndarray) or (isinstance(value, int) and name.islower()))
-    ]
-    hint = "The function reads {} from outside itself. Should that come from its parameters?"
-    return hint.format(", ".join(names)) if names else ""
 
 
 def _find_script_syntax_errors(submission: Submission) -> list[Finding]:

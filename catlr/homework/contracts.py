@@ -43,6 +43,13 @@ class Contract:
     def parameters(self) -> tuple[str, ...]:
         return tuple(inspect.signature(self.oracle).parameters)
 
+    @cached_property
+    def cases(self) -> list[tuple[Arguments, Outputs]]:
+        """The arguments and the expected outputs for each of `sizes`."""
+        return [
+            (item, self.compute_expected(item)) for item in map(self.generate_arguments, self.sizes)
+        ]
+
     def generate_arguments(self, size: Size, seed: int = 0) -> Arguments:
         """Return seeded random arguments, with few enough digits to check on paper."""
         n, m, iteration_count = size

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from catlr.homework.contracts import Size, is_match
 from catlr.homework.evidence import describe_arguments, describe_difference, describe_size
 from catlr.homework.mistakes import Mistake
-from catlr.homework.oracles import train_and_predict
+from catlr.homework.oracles import run_gradient_descent, train_and_predict
 from catlr.homework.probes import compare_with_finite_difference, probe_updates
 from catlr.homework.results import Finding
 from catlr.homework.submission import Submission
@@ -28,7 +29,6 @@ ERROR_TYPES: dict[type[BaseException], Mistake] = {
     NotImplementedError: Mistake.UNFINISHED,
     NameError: Mistake.UNDEFINED_NAME,
     SystemExit: Mistake.EXIT,
-    MemoryError: Mistake.MEMORY_LIMIT,
 }
 ERROR_MESSAGES = {
     "not aligned": Mistake.MISALIGNED_PRODUCT,
@@ -145,6 +145,8 @@ def _classify_values(
             return [Mistake.CONSTANT_PREDICTION]
     if output == "w" and "X_test" in trial.arguments and _is_trained_on_test_set(trial):
         return [Mistake.SWAPPED_SETS]
+    if output == "costs" and _is_cost_history(trial):
+        return [Mistake.COST_SCHEDULE]
     if output in ("dw", "db") and "learning_rate" in trial.arguments:
         return []  # the variants of these outputs are those of `propagate`
     mistakes = find_variant_mistakes(student.contract, output, trials, suspects)
@@ -154,6 +156,20 @@ def _classify_values(
         if traced and traced.mistake is Mistake.SQUARE_BROADCAST:
             return []
     return mistakes
+
+
+def _is_cost_history(trial: Trial) -> bool:
+    """Return whether each of the costs is right for some iteration."""
+    arguments = {name.removesuffix("_train"): value for name, value in trial.arguments.items()}
+    X, Y = arguments["X"], arguments["Y"]
+    parameters: dict[str, Any] = {"w": np.zeros((len(X), 1)), "b": 0.0} | arguments
+    history = []
+    for _ in range(trial.arguments["num_iterations"] + 1):
+        parameters, _, costs = run_gradient_descent(
+            parameters["w"], parameters["b"], X, Y, 1, trial.arguments["learning_rate"]
+        )
+        history += costs
+    return all(np.isclose(cost, history, rtol=1e-4).any() for cost in trial.actual["costs"])
 
 
 def _is_trained_on_test_set(trial: Trial) -> bool:

@@ -1,70 +1,26 @@
-"""Make the worker process resemble the notebook that a submission was written in."""
+"""Make a worker resemble the notebook that a submission was written in."""
 
 import builtins
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-DISPLAY_PACKAGES = ("matplotlib", "seaborn", "plotly", "IPython")
+from catlr.homework import stubs
 
-
-class NullObject(ModuleType):
-    """Accepts whatever plotting code does with it, and draws nothing."""
-
-    def __getattr__(self, name: str) -> Self:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return self
-
-    def __call__(self, *args: object, **kwargs: object) -> Self:
-        return self
-
-    def __getitem__(self, key: object) -> Self:
-        return self
-
-    def __setitem__(self, key: object, value: object) -> None:
-        pass
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        pass
-
-    def __iter__(self) -> Iterator[Self]:
-        return iter((self, self))  # figure, axes = plt.subplots()
-
-
-class DisplayImporter(MetaPathFinder, Loader):
-    """Imports each module of `DISPLAY_PACKAGES` as a `NullObject`, installed or not."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        is_display = name.partition(".")[0] in DISPLAY_PACKAGES
-        return ModuleSpec(name, self, is_package=True) if is_display else None
-
-    def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return NullObject(spec.name)
-
-    def exec_module(self, module: ModuleType) -> None:
-        """A `NullObject` has no code to run."""
-
-
-class ProgressBarImporter(MetaPathFinder, Loader):
-    """Imports tqdm's console progress bar in place of its notebook widget, which needs IPython."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name == "tqdm.notebook" else None
-
-    def exec_module(self, module: ModuleType) -> None:
-        from tqdm import tqdm, trange
-
-        vars(module).update(tqdm=tqdm, tqdm_notebook=tqdm, trange=trange, tnrange=trange)
+# These are replaced even if they are installed: they would draw, or read the course's files.
+REPLACED_PACKAGES = (
+    *("matplotlib", "mpl_toolkits", "pylab", "seaborn", "plotly", "IPython"),
+    *("tqdm", "h5py", "lr_utils"),
+)
+# The sandbox lacks these. A submission may import them, but its results cannot depend on them.
+OPTIONAL_PACKAGES = ("scipy", "pandas", "PIL", "sklearn", "skimage", "cv2", "imageio")
 
 
 class LegacyArray(np.ndarray[Any, Any]):
@@ -77,19 +33,66 @@ class LegacyArray(np.ndarray[Any, Any]):
         return int(self.item())
 
 
-def load_placeholder_dataset(*arguments: object) -> tuple[Any, ...]:
-    """Replace the course's `load_dataset`, from whose shapes submissions compute `num_px`."""
-    rng = np.random.default_rng(0)
-    images, labels = rng.integers(0, 256, (20, 64, 64, 3), np.uint8), rng.integers(0, 2, (1, 20))
-    return images[:11], labels[:, :11], images[11:], labels[:, 11:], np.array([b"non-cat", b"cat"])
+class StubImporter(MetaPathFinder, Loader):
+    """Imports each module of `packages` as the result of `create_module(name)`."""
+
+    def __init__(self, packages: tuple[str, ...], create: Callable[[str], ModuleType]) -> None:
+        self._packages, self._create = packages, create
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        is_stub = name.partition(".")[0] in self._packages
+        return ModuleSpec(name, self, is_package=True) if is_stub else None
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return self._create(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """A stub has no code to run."""
 
 
-def prepare_environment(submission_path: Path) -> None:
-    """Change this process's imports and builtins. Call it in a worker only."""
-    sys.meta_path[:0] = DisplayImporter(), ProgressBarImporter()
-    sys.path.append(str(submission_path.parent))  # last, so that no file there shadows a library
-    sys.modules["lr_utils"] = course_module = ModuleType("lr_utils")
-    vars(course_module).update(load_dataset=load_placeholder_dataset, np=np)
-    null_object = NullObject("display")
+@contextmanager
+def imitate_notebook(directory: Path) -> Iterator[None]:
+    """Change imports and builtins for a submission in `directory`. Use it in a worker only."""
+
+    def create_stub(name: str) -> ModuleType:
+        return _load_course_module(directory) if name == "lr_utils" else stubs.create_module(name)
+
+    null_object = stubs.NullObject("display")
     vars(builtins).update(display=null_object, get_ipython=null_object, input=lambda prompt="": "")
     vars(np).update(float=float, int=int)  # aliases that NumPy had when the course was written
+    finders, paths = sys.meta_path, sys.path
+    own_modules = {name: sys.modules.pop(name) for name in list(sys.modules) if _is_catlr(name)}
+    sys.meta_path = [
+        StubImporter(("catlr",), _refuse_import),
+        StubImporter(REPLACED_PACKAGES, create_stub),
+        *finders,
+        StubImporter(OPTIONAL_PACKAGES, create_stub),
+    ]
+    sys.path = [*filter(None, paths), str(directory)]  # last, so that no file shadows a library
+    try:
+        yield
+    finally:
+        sys.meta_path, sys.path = finders, paths
+        for name, module in list(sys.modules.items()):  # the next submission has its own
+            location = str(vars(module).get("__file__")) if isinstance(module, ModuleType) else ""
+            if isinstance(module, stubs.NullObject) or location.startswith(str(directory)):
+                del sys.modules[name]
+        sys.modules.update(own_modules)
+
+
+def _is_catlr(module_name: str) -> bool:
+    return module_name.partition(".")[0] == "catlr"
+
+
+def _refuse_import(name: str) -> ModuleType:
+    raise ImportError(f"The exercise is to write this yourself, so {name} cannot be imported.")
+
+
+def _load_course_module(directory: Path) -> ModuleType:
+    """Return the submission's own `lr_utils`, if any, with a `load_dataset` that needs no file."""
+    module, path = ModuleType("lr_utils"), directory / "lr_utils.py"
+    vars(module).update(np=np, __file__=str(path))
+    with suppress(Exception):  # the definitions before an error are still usable
+        exec(path.read_text("utf-8"), vars(module))
+    vars(module).update(load_dataset=stubs.load_dataset)
+    return module

@@ -56,6 +56,10 @@ class Mistake(Enum):
         "The number of updates is not num_iterations. Check the range of the loop, what is "
         "indented inside it, and that num_iterations reaches it."
     )
+    IGNORED_ARGUMENTS = (
+        "The result depends on neither num_iterations nor learning_rate. Check that the "
+        "parameters are used, and not fixed numbers or another function's defaults."
+    )
     COST_SCHEDULE = "costs should have one entry for each of the iterations 0, 100, 200 and so on."
     NOT_THRESHOLDED = (
         "The probabilities are not thresholded: each prediction should be exactly 0 or 1."
@@ -104,6 +108,10 @@ class Mistake(Enum):
         "The array has one dimension where it needs two. A shape such as (n,) is neither a column "
         "(n, 1) nor a row (1, n), and it broadcasts in surprising ways."
     )
+    WEIGHT_COUNT = (
+        "w starts with the wrong size. It needs one weight per feature: check which axis of "
+        "X_train counts the features."
+    )
     TRANSPOSED = "The result is transposed: its rows and columns are swapped."
     WRONG_SHAPE = "The result has the wrong shape. Print the shape of each array on the way to it."
     SCALAR_OPERATION = (
@@ -119,6 +127,9 @@ class Mistake(Enum):
     UNDEFINED_NAME = (
         "The code uses a name that has no value. Check for a typo, a missing import, or a line "
         "that is still to be written."
+    )
+    GLOBAL_VARIABLE = (
+        "The function uses a variable from outside itself, so it works for that one data set only."
     )
     POWER_OPERATOR = "In Python, ^ is not a power. It is an operation on the bits of integers."
     MISSING_OPERATOR = (

@@ -6,11 +6,11 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 IPYTHON_LINE = re.compile(
     r"\s*(?:(?:[\w, ]+=\s*)?[%!]|\?|[\w.]+\?+\s*$|(?:pip3?|conda|cd|ls|matplotlib) +[\w./-])"
 )
+FILE_MAGIC = re.compile(r"\s*%%(?:write)?file\b")  # Jupyter saves such a cell, and never runs it
 BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[\w@%!]")
 DEFINITION = re.compile(r"^[ \t]*def\s+(\w+)", re.MULTILINE)
 
@@ -47,34 +47,36 @@ class InvalidBlock:
     description: str
 
 
-def read_cells(path: Path) -> list[Cell]:
+Item = Statement | InvalidBlock
+
+
+def split_cells(file_name: str, text: str) -> list[Cell]:
     """Return the code of a .py or .ipynb file.
 
-    Raises `OSError`, or for a malformed notebook `ValueError`, `LookupError` or `TypeError`.
+    Raises `ValueError`, `LookupError` or `TypeError` for a malformed notebook.
     """
-    # Only comments, strings and names can be other than ASCII, so a legacy code page does no harm.
-    encoding = json.detect_encoding(path.read_bytes())
-    text = re.sub("[\0\N{REPLACEMENT CHARACTER}]", "_", path.read_text(encoding, "replace"))
+    text = re.sub("[\0\N{REPLACEMENT CHARACTER}]", "_", text)
     if not text.lstrip().startswith("{"):  # a notebook stays one if it is renamed to .py
-        if path.suffix.lower() == ".py":
-            return [Cell("<script>", text.split("\n"))]
+        if file_name.lower().endswith(".py"):
+            return [Cell("<script>", re.split(r"\r\n?|\n", text))]
         raise ValueError("It is not in Jupyter's format. Download the notebook again as .ipynb.")
     cells = []
     for number, cell in enumerate(json.loads(text)["cells"], start=1):
         if cell["cell_type"] == "code":
             source = re.sub(r"\r\n?", "\n", "".join(cell["source"]))
-            cells.append(Cell(f"<cell {number}>", textwrap.dedent(source).split("\n"), number))
+            if not FILE_MAGIC.match(source):
+                cells.append(Cell(f"<cell {number}>", textwrap.dedent(source).split("\n"), number))
     return cells
 
 
-def parse_cell(cell: Cell) -> list[Statement | InvalidBlock]:
+def parse_cell(cell: Cell) -> list[Item]:
     """Return the statements of `cell` and its blocks that do not compile, in source order.
 
     A line counts as IPython's only if Python rejects it, so strings and continuation lines that
     start with % stay as they are.
     """
     lines = list(cell.lines)
-    items: list[tuple[int, Statement | InvalidBlock]] = []
+    items: list[tuple[int, Item]] = []
     while error := _find_syntax_error(lines):
         index = min(error.lineno or 1, len(lines)) - 1
         if IPYTHON_LINE.match(lines[index]):

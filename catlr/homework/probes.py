@@ -34,7 +34,20 @@ def probe_updates(student: StudentFunction, arguments: Arguments) -> list[Findin
     if is_updated and not longer.error and is_match("w", longer.actual["w"], slow.actual["w"]):
         evidence = "w is the same with num_iterations = 1 and with num_iterations = 3."
         findings.append(Finding(Mistake.ITERATION_COUNT, evidence))
+        if not _is_single_step(slow):  # the direction of many steps says nothing about their sign
+            findings = [item for item in findings if item.mistake is not Mistake.GRADIENT_ASCENT]
+            if is_match("w", slow.actual["w"], fast.actual["w"]):
+                evidence += f" It is also the same with each learning_rate in {LEARNING_RATES}."
+                return [Finding(Mistake.IGNORED_ARGUMENTS, evidence)]
     return findings
+
+
+def _is_single_step(trial: Trial) -> bool:
+    """Return whether w has moved along its first gradient, in either direction."""
+    start = trial.arguments.get("w", 0)
+    step, expected_step = trial.actual["w"] - start, trial.expected["w"] - start
+    factor = np.vdot(step, expected_step) / np.vdot(expected_step, expected_step)
+    return bool(np.allclose(step, factor * expected_step))
 
 
 def _inspect_step(name: str, slow: Trial, fast: Trial) -> list[Finding]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from catlr.homework.mistakes import Mistake
 
@@ -10,7 +10,6 @@ REQUIRED_FUNCTIONS = ("sigmoid", "initialize_with_zeros", "propagate", "optimize
 OPTIONAL_FUNCTIONS = ("preprocess", "model")
 FUNCTION_NAMES = REQUIRED_FUNCTIONS + OPTIONAL_FUNCTIONS  # each after those that it may call
 FILE_CHECK = "(file)"  # the `function` of a failure that belongs to no function
-JOB_FILE, STEPS_FILE, RESULTS_FILE = "catlr-job.json", "catlr-steps.txt", "catlr-results.json"
 
 
 class Finding(NamedTuple):
@@ -44,6 +43,23 @@ class SubmissionResult:
     @property
     def mistakes(self) -> set[str]:
         return {mistake for check in self.checks for mistake in check.mistakes}
+
+
+def parse_checks(rows: Any) -> list[CheckResult]:
+    """Return the results in a worker's message. Raises `LookupError`, `TypeError`, `ValueError`."""
+    checks = {
+        row["function"]: CheckResult(
+            row["function"],
+            row["passed"] is True,
+            str(row["message"]).encode(errors="replace").decode(),  # without lone surrogates
+            [Mistake[str(name).upper()].identifier for name in row["mistakes"]],
+        )
+        for row in rows
+    }
+    is_complete = checks.keys() >= set(REQUIRED_FUNCTIONS) or FILE_CHECK in checks
+    if not is_complete or checks.keys() - {*FUNCTION_NAMES, FILE_CHECK}:
+        raise ValueError(f"The functions {list(checks)} are not those of the exercise.")
+    return list(checks.values())
 
 
 def summarize_findings(function: str, findings: Sequence[Finding]) -> CheckResult:

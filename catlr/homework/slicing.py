@@ -6,26 +6,26 @@ computer, and says nothing about the definitions, so it never runs.
 
 import ast
 import symtable
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from catlr.homework.parsing import InvalidBlock, Statement
+from catlr.homework.parsing import InvalidBlock, Item, Statement
 from catlr.homework.results import FUNCTION_NAMES
 
 WILDCARD = "*"  # the name that `from module import *` binds
 
 
-def select_dependencies(items: list[Statement | InvalidBlock]) -> list[Statement | InvalidBlock]:
-    """Return, in order, the items that define the functions or a global name that those need."""
+def select_dependencies(items: list[Item], names: Iterable[str] = FUNCTION_NAMES) -> list[Item]:
+    """Return, in order, the items that define `names` or a global name that those need."""
     nodes = [item.node for item in items if isinstance(item, Statement)]
     defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     bound_names = [find_bound_names(item) for item in items]
-    needed_names = {*FUNCTION_NAMES, WILDCARD}
+    needed_names = {*names, WILDCARD}
     selected: set[int] = set()
     for index, item in enumerate(items):
         if isinstance(item, Statement) and not _is_function_definition(item.node):
             bound_names[index] -= defined  # such as `model = model(X, Y, ...)`
 
-    while indices := {i for i, names in enumerate(bound_names) if names & needed_names} - selected:
+    while indices := {i for i, bound in enumerate(bound_names) if bound & needed_names} - selected:
         selected |= indices
         for item in (items[index] for index in indices):
             if isinstance(item, Statement):
@@ -33,7 +33,7 @@ def select_dependencies(items: list[Statement | InvalidBlock]) -> list[Statement
     return [items[index] for index in sorted(selected)]
 
 
-def find_bound_names(item: Statement | InvalidBlock) -> set[str]:
+def find_bound_names(item: Item) -> set[str]:
     """Return the global names that `item` defines, imports, assigns or assigns an item of."""
     if isinstance(item, InvalidBlock):
         return set(item.function_names)

@@ -3,9 +3,10 @@
 import __future__
 
 import ast
+import difflib
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from catlr.homework.mistakes import Mistake
-from catlr.homework.parsing import InvalidBlock, Statement, parse_cell, read_cells
+from catlr.homework.parsing import InvalidBlock, Item, Statement, parse_cell, split_cells
 from catlr.homework.results import Finding
 from catlr.homework.slicing import WILDCARD, find_bound_names, select_dependencies
 
@@ -23,26 +24,37 @@ StepCallback = Callable[[str], Mistake | None]
 
 
 class Submission:
-    """A parsed file. `load` runs it. The constructor raises what `read_cells` raises."""
+    """A parsed file. `load` runs it. The constructor raises what `split_cells` raises."""
 
     def __init__(self, path: Path, start_step: StepCallback) -> None:
-        self._cells = {cell.name: cell for cell in read_cells(path)}
-        items = [item for cell in self._cells.values() for item in parse_cell(cell)]
-        self._dependencies = select_dependencies(items)
+        self._path = path
+        self._cells = {cell.name: cell for cell in split_cells(path.name, path.read_text("utf-8"))}
+        self.items = [item for cell in self._cells.values() for item in parse_cell(cell)]
+        self._dependencies = select_dependencies(self.items)
         self._start_step = start_step
-        self.invalid_blocks = [item for item in items if isinstance(item, InvalidBlock)]
+        self.invalid_blocks = [item for item in self.items if isinstance(item, InvalidBlock)]
+        self.variable_names = {
+            name
+            for item in self._dependencies
+            if isinstance(item, Statement) and isinstance(item.node, ast.Assign)
+            for name in find_bound_names(item)
+        }
         self.namespace: dict[str, Any] = {}
         self.load_failures: dict[str, Finding] = {}  # by the name that was to be defined
         self.failed_assertions: list[str] = []
 
-    def load(self, replacements: Mapping[str, Function]) -> None:
-        """Run the definitions in a new `namespace`, with `replacements` for those of that name."""
+    def load(self, replacements: Mapping[str, Function], items: list[Item] | None = None) -> None:
+        """Run `items`, by default the definitions, in a new `namespace`.
+
+        `replacements` override the functions of the same name.
+        """
         module = sys.modules["submission"] = ModuleType("submission")
         self.namespace = vars(module)
         self.namespace.update(replacements, __record_assertion__=self._record_assertion)
+        self.namespace["__file__"] = str(self._path)
         self.load_failures = {}
-        for index, item in enumerate(self._dependencies):
-            failure = self._run_item(f"statement {index}", item)
+        for item in self._dependencies if items is None else items:
+            failure = self._run_item(item)
             for name in find_bound_names(item):
                 if failure:
                     self.load_failures[name] = failure
@@ -64,14 +76,16 @@ class Submission:
             lines = [lines[0], f"That call failed here. {lines[-1]}"]
         if not isinstance(error, NotImplementedError):
             lines.append(f"{type(error).__name__}: {str(error).strip()[:300]}".removesuffix(": "))
+        if isinstance(error, KeyError) and (hint := _describe_missing_key(error)):
+            lines.append(hint)
         if isinstance(error, NameError) and (cause := self.load_failures.get(error.name or "")):
             lines.append(f"The code that defines {error.name} failed here.\n{cause.evidence}")
         return "\n".join(lines)
 
-    def _run_item(self, step: str, item: Statement | InvalidBlock) -> Finding | None:
+    def _run_item(self, item: Item) -> Finding | None:
         if isinstance(item, InvalidBlock):
             return Finding(Mistake.SYNTAX_ERROR, item.description)
-        if mistake := self._start_step(step):
+        if mistake := self._start_step(f"{item.cell.name}:{item.node.lineno}"):
             return Finding(mistake, item.cell.quote_line(item.node.lineno))
         try:
             try:
@@ -81,6 +95,8 @@ class Submission:
                     raise
                 _simplify_header(item.node)
                 self._execute(item)
+        except MemoryError:
+            raise
         except BaseException as error:  # exit() too
             return Finding(Mistake.EXCEPTION, self.describe_error(error))
         return None
@@ -94,6 +110,22 @@ class Submission:
 
     def _record_assertion(self, cell_name: str, line_number: int) -> None:
         self.failed_assertions.append(self._cells[cell_name].quote_line(line_number))
+
+
+def _describe_missing_key(error: KeyError) -> str:
+    """Compare the key with those of the dictionaries in the frame that raised `error`."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return describe_misspelt_key(error, frame.f_locals.values())
+
+
+def describe_misspelt_key(error: KeyError, values: Iterable[object]) -> str:
+    """Return a hint if a dictionary in `values` has a key that resembles the missing one, or ""."""
+    missing = str(error.args[0]) if error.args else ""
+    dictionaries = [value for value in values if isinstance(value, dict) and missing not in value]
+    keys = {str(key).lower(): key for dictionary in dictionaries for key in dictionary}
+    matches = difflib.get_close_matches(missing.lower(), keys, n=1, cutoff=0.7)
+    hint = 'There is no key "{}", but there is "{}". Check the spelling, including capitals.'
+    return hint.format(missing, keys[matches[0]]) if matches else ""
 
 
 def _simplify_header(node: ast.FunctionDef) -> None:

@@ -13,7 +13,7 @@ from catlr.homework.environment import LegacyArray
 from catlr.homework.mistakes import Mistake
 from catlr.homework.oracles import compute_gradients_and_cost
 from catlr.homework.results import Finding
-from catlr.homework.submission import Function
+from catlr.homework.submission import Function, describe_misspelt_key
 
 PRINT_FLAGS = ("print_cost", "verbose")  # extra parameters that need no default
 
@@ -67,20 +67,31 @@ class StudentFunction:
         bound = self._bind_arguments(copies)
         return self._read_outputs(self.function(*bound.args, **bound.kwargs))
 
+    def changes_weights(self) -> bool:
+        """Return whether the function updates its argument w in place."""
+        arguments = self.contract.generate_arguments(self.contract.sizes[0])
+        original = arguments["w"].copy()
+        with suppress(BaseException):
+            bound = self._bind_arguments(arguments)
+            self.function(*bound.args, **bound.kwargs)
+        return not np.array_equal(arguments["w"], original)
+
     def run_trials(self) -> list[Trial]:
         """Return a trial for each size that decides the check."""
-        return [self.run_trial(self.contract.generate_arguments(s)) for s in self.contract.sizes]
+        return [self.run_trial(*case) for case in self.contract.cases]
 
-    def run_trial(self, arguments: Arguments) -> Trial:
-        """Call the function, and catch what it raises."""
-        expected = self.contract.compute_expected(arguments)
+    def run_trial(self, arguments: Arguments, expected: Outputs | None = None) -> Trial:
+        """Call the function, and catch what it raises, except `MemoryError`."""
+        expected = expected or self.contract.compute_expected(arguments)
         try:
             actual = self.call(arguments)
+        except MemoryError:
+            raise
         except BaseException as error:  # exit() too
             if not (actual := self._call_leniently(arguments)):
                 return Trial(arguments, expected, {}, error)
         if "dw" in actual and "w" in actual:
-            expected |= _select_final_gradients(arguments, expected, actual)
+            expected = expected | _select_final_gradients(arguments, expected, actual)
         return Trial(arguments, expected, actual)
 
     def _call_leniently(self, arguments: Arguments) -> Outputs:
@@ -121,13 +132,21 @@ class StudentFunction:
                 if _is_placeholder(value):
                     raise ContractError(Mistake.UNFINISHED, f"{name} is still {value}.")
             return convert_outputs(values)
-        except (LookupError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError) as error:
             evidence = f"{expectation} Yours returns {_describe_structure(result)}."
+            parts = result if isinstance(result, tuple) else [result]
+            if isinstance(error, KeyError) and (hint := describe_misspelt_key(error, parts)):
+                evidence = f"{hint}\n{evidence}"
             raise ContractError(Mistake.WRONG_RETURN, evidence) from None
 
 
-def create_replacement(contract: Contract, original: Function | None) -> Function:
-    """Return the oracle, with the parameter names, defaults and extra parameters of `original`."""
+def create_replacement(
+    contract: Contract, original: Function | None, is_in_place: bool
+) -> Function:
+    """Return the oracle, with the parameter names, defaults and extra parameters of `original`.
+
+    With `is_in_place`, the oracle of `optimize` also stores its result in the argument w.
+    """
 
     def call_oracle(*args: Any, **kwargs: Any) -> Any:
         if inspect.isfunction(original):
@@ -140,7 +159,10 @@ def create_replacement(contract: Contract, original: Function | None) -> Functio
             for name, shape in ("w", (n, 1)), ("Y", (1, m)):
                 if name in contract.parameters and np.shape(values[name]) != shape:
                     raise ValueError(f"{name} has shape {np.shape(values[name])}, not {shape}")
-        return contract.oracle(**{name: values[name] for name in contract.parameters})
+        result = contract.oracle(**{name: values[name] for name in contract.parameters})
+        if is_in_place:
+            values["w"][...] = result[0]["w"]
+        return result
 
     return call_oracle
 

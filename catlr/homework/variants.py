@@ -79,6 +79,16 @@ def _weight_cost_terms(weigh: Callable[[int], tuple[float, float]]) -> Callable[
     return compute_weighted_cost
 
 
+def _replace_second_term(term: Callable[[Matrix, Matrix], Any]) -> Callable[..., Any]:
+    """Return a cost with `term(A, Y)` for (1 - Y) log(1 - A)."""
+
+    def compute_cost(_: Matrix, w: Matrix, b: float, X: Matrix, Y: Matrix) -> Any:
+        A = sigmoid(compute_logit_row(w, b, X))
+        return -np.mean(Y * np.log(A) + term(A, Y))
+
+    return compute_cost
+
+
 def _compute_residuals(w: Matrix, b: float, X: Matrix, Y: Matrix) -> Any:
     return (sigmoid(compute_logit_row(w, b, X)) - Y).ravel()
 
@@ -132,6 +142,10 @@ VARIANTS: dict[str, list[Variant]] = {
             _weight_cost_terms(lambda m: (1, -1)),
             _weight_cost_terms(lambda m: (1, -m)),  # the factor -1/m reaches the first term only
             _weight_cost_terms(lambda m: (1, m)),
+            _replace_second_term(lambda A, Y: (1 - Y) * (1 - np.log(A))),
+            _replace_second_term(lambda A, Y: (1 - Y) * np.log(A)),
+            _replace_second_term(lambda A, Y: (1 - Y) * (1 - A)),
+            _replace_second_term(lambda A, Y: 1 - Y * np.log(1 - A)),
         ),
         Variant(Mistake.COST_TERMS, lambda Y, **_: {"Y": 1 - Y}),
         *_vary_output(Mistake.NEGATED_COST, lambda value, **_: -value),

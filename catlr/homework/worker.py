@@ -1,43 +1,37 @@
-"""The process that runs one submission. `catlr.homework.runner` starts it and enforces its limits.
+"""The process that runs one job without the sandbox. Its protocol is that of `sandbox/host.js`."""
 
-It reads its job from the working directory, appends the name of each step to a file before it
-starts that step, and writes the results there at the end.
-"""
-
-import faulthandler
 import json
 import os
-from dataclasses import asdict
-from pathlib import Path
+import threading
 
-from catlr.homework.checks import run_checks
-from catlr.homework.environment import prepare_environment
+import psutil
+
+from catlr.homework.jobs import START_MESSAGE, run_job
 from catlr.homework.mistakes import Mistake
-from catlr.homework.results import JOB_FILE, RESULTS_FILE, STEPS_FILE
-
-STDERR_DESCRIPTOR = 2  # the submission may replace sys.stderr
 
 
 def main() -> None:
-    directory = Path.cwd()
-    job = json.loads((directory / JOB_FILE).read_bytes())
-    path = Path(job["path"])
+    # The submission's own input and output go to the null device.
+    requests = os.fdopen(os.dup(0), encoding="utf-8")
+    replies = os.fdopen(os.dup(1), "w", buffering=1)
+    for descriptor in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    job_json = requests.readline()
+    job = json.loads(job_json)
+    process = psutil.Process()
 
-    with (directory / STEPS_FILE).open("a", buffering=1) as steps:
+    def write_line(line: str) -> None:
+        # The host only samples the memory, so it might attribute it to the next step.
+        if line != START_MESSAGE and process.memory_info().rss > job["memory_mb"] * 1e6:
+            line = json.dumps({"abort": Mistake.MEMORY_LIMIT.name})
+        print(job["id"] + line, file=replies)
 
-        def start_step(step: str) -> Mistake | None:
-            print(step, file=steps)
-            # Ends an endless loop even if the runner has been killed.
-            faulthandler.dump_traceback_later(
-                job["orphan_timeout"], file=STDERR_DESCRIPTOR, exit=True
-            )
-            return Mistake[name] if (name := job["aborted_steps"].get(step)) else None
+    def exit_with_parent() -> None:
+        requests.read()
+        os._exit(1)
 
-        prepare_environment(path)
-        results = run_checks(path, start_step)
-
-    (directory / RESULTS_FILE).write_text(json.dumps([asdict(result) for result in results]))
-    os._exit(0)  # without waiting for any thread that the submission started
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    run_job(job_json, write_line)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,37 @@
 import csv
 import json
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.helpers import run_python, write_directory
 from tests.homework.helpers import SOLUTION, build_notebook, edit_solution
+from tests.homework.runtime import install_runtime
 
 MIRRORED = edit_solution(("np.exp(-z)", "np.exp(z)"))
+
+
+@pytest.fixture(autouse=True)
+def runtime():
+    install_runtime()
+
+
+def test_check_gives_a_submission_no_classmate_and_no_linked_file(run_cli, tmp_path):
+    files = {"a.py": SOLUTION, "b.py": "from a import *", "c.py": "from link import *"}
+    write_directory(tmp_path / "class", {name: text.encode() for name, text in files.items()})
+    (tmp_path / "answers.py").write_text(SOLUTION)
+    (tmp_path / "class/link.py").symlink_to(tmp_path / "answers.py")
+    _, stdout, _ = run_cli("check", "--json", tmp_path / "class")
+    assert [item["passed"] for item in json.loads(stdout)][:3] == [True, False, False]
+
+
+def test_check_runs_without_the_sandbox_only_on_request(run_cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "deno", None)
+    (path := tmp_path / "neuron.py").write_text(SOLUTION)
+    exit_code, stdout, stderr = run_cli("check", path)
+    assert (exit_code, stdout) == (1, "") and "[homework]" in stderr
+    assert run_cli("check", "--no-sandbox", path)[0] == 0
 
 
 def test_check_reports_a_correct_file(run_cli, tmp_path):

@@ -1,11 +1,18 @@
 """Build submissions from the reference solution, and check them."""
 
+import builtins
 import json
 from pathlib import Path
 from textwrap import dedent
 
+import numpy as np
+import pytest
+
 from catlr.homework.checks import run_checks
+from catlr.homework.environment import imitate_notebook
 from catlr.homework.exercise import convert_to_notebook
+from catlr.homework.sources import read_text
+from catlr.io.files import wrap_bytes
 
 SOLUTION = Path(__file__).with_name("solution.py").read_text("utf-8")
 
@@ -34,8 +41,17 @@ def build_notebook(*cells):
 def check_in_process(directory, source, name="submission.py"):
     """Return the results by function, without the cost of a worker. For trusted `source` only."""
     path = directory / name
-    path.write_bytes(source if isinstance(source, bytes) else source.encode())
-    return {result.function: result for result in run_checks(path, lambda step: None)}
+    data = source if isinstance(source, bytes) else source.encode()
+    path.write_text(read_text(wrap_bytes(name, data)), "utf-8", newline="")
+    with pytest.MonkeyPatch.context() as patch:  # undoes what is permanent in a worker
+        for module, names in (
+            (builtins, ["display", "get_ipython", "input"]),
+            (np, ["float", "int"]),
+        ):
+            for attribute in names:
+                patch.setitem(vars(module), attribute, None)
+        with imitate_notebook(directory):
+            return {result.function: result for result in run_checks(path, lambda step: None)}
 
 
 def collect_mistakes(results):

@@ -78,6 +78,14 @@ def test_windows_encodings_and_line_endings_are_read(tmp_path, encoding, suffix)
     assert collect_mistakes(results) == {}
 
 
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16"])
+def test_message_quotes_a_cyrillic_line(tmp_path, encoding):
+    line = "return 1 / (1 + np.exp(-значение))  # вычисляем сигмоиду для каждого элемента массива"
+    header = "# Домашнее задание: логистическая регрессия как нейронная сеть из одного нейрона\n"
+    source = edit_solution(("return 1 / (1 + np.exp(-z))", line)).replace("def ", header + "def ")
+    assert line in check_in_process(tmp_path, source.encode(encoding))["sigmoid"].message
+
+
 def test_last_definition_counts(tmp_path):
     notebook = build_notebook(SOLUTION, "def sigmoid(z):\n    return z +")
     results = check_in_process(tmp_path, notebook, "a.ipynb")

@@ -1,0 +1,1 @@
+"""Python in WebAssembly, which runs a submission in Deno or in a browser."""
