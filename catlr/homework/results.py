@@ -9,6 +9,7 @@ from catlr.homework.mistakes import Mistake
 REQUIRED_FUNCTIONS = ("sigmoid", "initialize_with_zeros", "propagate", "optimize", "predict")
 OPTIONAL_FUNCTIONS = ("preprocess", "model")
 FUNCTION_NAMES = REQUIRED_FUNCTIONS + OPTIONAL_FUNCTIONS  # each after those that it may call
+UNWRITTEN_MISTAKES = {Mistake.UNFINISHED.identifier, Mistake.MISSING_FUNCTION.identifier}
 FILE_CHECK = "(file)"  # the `function` of a failure that belongs to no function
 
 

@@ -1,0 +1,1 @@
+"""From a course platform's export to marks, feedback and import files."""
