@@ -59,7 +59,7 @@ def save_responses(token: str, new_responses: Mapping[str, Response]) -> dict[st
     A question that already has a response keeps it, so a retry or a second tab changes nothing.
     Raises LimitError if the participant would have over MAX_RESPONSE_COUNT.
     """
-    with _open_participant(token) as (connection, participant_id):
+    with open_participant(token) as (connection, participant_id):
         query = responses.select().where(responses.c.participant_id == participant_id)
         stored = {
             row["question_id"]: Response(*(row[field.name] for field in fields(Response)))
@@ -77,13 +77,13 @@ def save_responses(token: str, new_responses: Mapping[str, Response]) -> dict[st
 
 def set_presence(token: str, presence: Presence) -> None:
     """Store the participant's step, and whether they are stuck."""
-    with _open_participant(token) as (connection, participant_id):
+    with open_participant(token) as (connection, participant_id):
         update = participants.update().where(participants.c.id == participant_id)
         connection.execute(update, asdict(presence))
 
 
 @contextmanager
-def _open_participant(token: str) -> Iterator[tuple[sa.Connection, int]]:
+def open_participant(token: str) -> Iterator[tuple[sa.Connection, int]]:
     """Yield a transaction and the participant's id, locked against concurrent changes."""
     query = (
         sa.select(participants.c.id)

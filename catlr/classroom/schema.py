@@ -30,6 +30,17 @@ participants = sa.Table(
     sqlite_autoincrement=True,  # or SQLite gives a removed participant's id to the next one
 )
 
+homework = sa.Table(
+    "homework",
+    metadata,
+    sa.Column(
+        "participant_id", sa.ForeignKey(participants.c.id, ondelete="CASCADE"), primary_key=True
+    ),
+    sa.Column("progress", sa.JSON, nullable=False),  # see homework.Progress
+    sa.Column("source", sa.Text),  # NULL until it is handed in
+    sa.Column("handed_in_at", sa.BigInteger),  # Unix time
+)
+
 # The primary key allows one response per participant and question, so a retry is harmless.
 responses = sa.Table(
     "responses",

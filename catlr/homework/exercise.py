@@ -4,14 +4,31 @@ import io
 import json
 import re
 import zipfile
+from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 
+from catlr.errors import CatlrError, LimitError
+from catlr.homework.parsing import split_cells
+from catlr.homework.results import FUNCTION_NAMES
 from catlr.io.paths import DATA_DIRECTORY
+
+MAX_DRAFT_LENGTH = 50_000  # characters, on the page
+CELL_MARKER = re.compile(r"^# %%", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Section:
+    """The instructions for the function `name`. An indented paragraph holds formulas."""
+
+    name: str
+    title: str
+    paragraphs: list[str]
 
 
 def build_exercise_files() -> dict[str, bytes]:
     """Return the contents of the notebook, the script and the images, by file name."""
-    script = resources.files("catlr.homework").joinpath("exercise.py.txt").read_text("utf-8")
+    script = _read_script()
     return {
         "neuron.ipynb": convert_to_notebook(script).encode(),
         "neuron.py": script.encode(),
@@ -31,7 +48,8 @@ def build_exercise_zip() -> bytes:
 def convert_to_notebook(script: str) -> str:
     """Return the JSON of a notebook, format 4.5, with one cell per `# %%` section of `script`."""
     cells = []
-    for index, section in enumerate(re.split(r"^# %%", script, flags=re.MULTILINE)[1:]):
+    preamble, *sections = CELL_MARKER.split(script)
+    for index, section in enumerate([f"\n{preamble}"] * bool(preamble.strip()) + sections):
         marker, _, source = section.partition("\n")
         cell: dict[str, object] = {"id": f"cell-{index}", "metadata": {}}
         if "[markdown]" in marker:
@@ -43,3 +61,46 @@ def convert_to_notebook(script: str) -> str:
     metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, indent=1) + "\n"
+
+
+def convert_to_script(text: str) -> str:
+    """Return a script, or the code cells of a notebook, for the editor. Raises `CatlrError`."""
+    try:
+        cells = split_cells("draft.py", text)
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise CatlrError("The file is neither a Python script nor a Jupyter notebook.") from error
+    sources = ["\n".join(cell.lines) for cell in cells]
+    is_script = any(cell.number is None for cell in cells)
+    script = sources[0] if is_script else "\n".join(f"# %%\n{source}\n" for source in sources)
+    if len(script) > MAX_DRAFT_LENGTH:
+        raise LimitError(f"The file's code is over the limit of {MAX_DRAFT_LENGTH:,} characters.")
+    return script.encode(errors="replace").decode()  # JSON can hold a lone surrogate
+
+
+@cache
+def build_editor_template() -> str:
+    """Return the functions and their examples, without the instructions and the training."""
+    cells = CELL_MARKER.split(_read_script().partition("# ## Train it")[0])
+    return "\n\n\n".join(cell.strip() for cell in cells if cell.startswith("\n")) + "\n"
+
+
+@cache
+def list_sections() -> list[Section]:
+    """Return the exercise's instructions for each function."""
+    matches = re.findall(r"^# ## (\d\. .*)\n#\n((?:#.*\n)+)", _read_script(), re.MULTILINE)
+    sections = []
+    for name, (title, comments) in zip(FUNCTION_NAMES, matches, strict=True):
+        paragraphs = re.sub(r"(?m)^# ?", "", comments).rstrip().split("\n\n")
+        sections.append(Section(name, title, paragraphs))
+    return sections
+
+
+@cache
+def list_shapes() -> list[list[str]]:
+    """Return the rows of the exercise's table: name, shape and meaning."""
+    rows = re.findall(r"^# \| (`.*)\|$", _read_script(), re.MULTILINE)
+    return [[cell.strip(" `") for cell in row.split("|")] for row in rows]
+
+
+def _read_script() -> str:
+    return resources.files("catlr.homework").joinpath("exercise.py.txt").read_text("utf-8")

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+SCRIPT_NAME = "<script>"
 IPYTHON_LINE = re.compile(
     r"\s*(?:(?:[\w, ]+=\s*)?[%!]|\?|[\w.]+\?+\s*$|(?:pip3?|conda|cd|ls|matplotlib) +[\w./-])"
 )
@@ -58,7 +59,7 @@ def split_cells(file_name: str, text: str) -> list[Cell]:
     text = re.sub("[\0\N{REPLACEMENT CHARACTER}]", "_", text)
     if not text.lstrip().startswith("{"):  # a notebook stays one if it is renamed to .py
         if file_name.lower().endswith(".py"):
-            return [Cell("<script>", re.split(r"\r\n?|\n", text))]
+            return [Cell(SCRIPT_NAME, re.split(r"\r\n?|\n", text))]
         raise ValueError("It is not in Jupyter's format. Download the notebook again as .ipynb.")
     cells = []
     for number, cell in enumerate(json.loads(text)["cells"], start=1):

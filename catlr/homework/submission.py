@@ -43,10 +43,15 @@ class Submission:
         self.load_failures: dict[str, Finding] = {}  # by the name that was to be defined
         self.failed_assertions: list[str] = []
 
-    def load(self, replacements: Mapping[str, Function], items: list[Item] | None = None) -> None:
+    def load(
+        self,
+        replacements: Mapping[str, Function],
+        items: list[Item] | None = None,
+        on_failure: Callable[[Finding], object] | None = None,
+    ) -> None:
         """Run `items`, by default the definitions, in a new `namespace`.
 
-        `replacements` override the functions of the same name.
+        `replacements` override the functions of the same name. `on_failure` sees each error.
         """
         module = sys.modules["submission"] = ModuleType("submission")
         self.namespace = vars(module)
@@ -55,6 +60,8 @@ class Submission:
         self.load_failures = {}
         for item in self._dependencies if items is None else items:
             failure = self._run_item(item)
+            if failure and on_failure:
+                on_failure(failure)
             for name in find_bound_names(item):
                 if failure:
                     self.load_failures[name] = failure

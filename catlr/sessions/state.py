@@ -6,6 +6,7 @@ from functools import reduce
 from catlr.datasets.classes import CAT_CLASSES
 from catlr.datasets.collection import ImageCollection
 from catlr.sessions.classroom_state import ClassroomState
+from catlr.sessions.homework_state import HomeworkState
 from catlr.sessions.lesson_state import LessonState
 from catlr.sessions.live_state import LiveState
 from catlr.sessions.predict_state import PredictState
@@ -43,6 +44,7 @@ class SessionState:
 
     lesson: LessonState = field(default_factory=LessonState)
     classroom: ClassroomState = field(default_factory=ClassroomState)
+    homework: HomeworkState = field(default_factory=HomeworkState)
     live: LiveState = field(default_factory=LiveState)
     predict: PredictState = field(default_factory=PredictState)
 

@@ -27,6 +27,7 @@ PAGES = {
     "train": ("Train", ":material/trending_down:"),
     "predict": ("Predict", ":material/photo_camera:"),
     "lesson": ("Lesson", ":material/school:"),
+    "homework": ("Homework", ":material/code:"),
     "class": ("Class", ":material/groups:"),
     "pictures": ("My pictures", ":material/add_photo_alternate:"),
 }

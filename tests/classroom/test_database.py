@@ -13,7 +13,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from catlr import classroom
-from catlr.classroom import database, schema
+from catlr.classroom import database, homework, schema
 from catlr.classroom.database import open_transaction
 from catlr.classroom.errors import DatabaseUnavailableError
 from catlr.classroom.records import Challenge, Position, Presence
@@ -75,6 +75,9 @@ def test_schema_1_fixture_opens_whole(database_url):
         ("Student 3", Presence()),
         ("Student 1", Presence()),
     ]
+    homework.hand_in("token-1", "code")  # into the table that schema 2 added
+    statuses = homework.read_homework(room.host_token)
+    assert [bool(status.handed_in_at) for status in statuses] == [True, False, False]
 
 
 def test_newer_schema_is_refused_and_left_unchanged(room):

@@ -54,7 +54,7 @@ def mount_component(
     def make_event_callback(event: str) -> Callable[[], None]:
         return make_callback(key, lambda values: handlers[event](values[event]))
 
-    directory_url = _serve_directory(FRONTEND_DIRECTORY, version=_hash_modules())
+    directory_url = serve_directory(FRONTEND_DIRECTORY, version=_hash_modules())
     component = st.components.v2.component(
         f"catlr_{name}",
         js=_read_loader() + ENTRY_POINT.format(url=f"{directory_url}/{name}.js"),
@@ -88,7 +88,7 @@ def decode_frame(url: object) -> bytes:
 def get_plotly_url() -> str:
     """Return the relative URL of the installed plotly.js, so that no other host is needed."""
     directory = Path(plotly.__file__).parent / "package_data"
-    return f"{_serve_directory(directory, version=plotly.__version__)}/plotly.min.js"
+    return f"{serve_directory(directory, version=plotly.__version__)}/plotly.min.js"
 
 
 def render_gallery(
@@ -145,7 +145,7 @@ def render_inspector(
     mount_component("inspector", "inspector", data, width="stretch", **handlers)
 
 
-def _serve_directory(directory: Path, version: str) -> str:
+def serve_directory(directory: Path, version: str) -> str:
     """Have Streamlit serve `directory`, and return its URL relative to any page.
 
     A relative URL also works under `server.baseUrlPath` and behind a proxy. It contains `version`,

@@ -9,7 +9,7 @@ from catlr.sessions.classroom_state import ClassroomState
 from catlr.ui.navigation import get_page
 from catlr.ui.session import get_session
 from catlr.ui.text import format_count
-from catlr.ui.views.classroom import challenge, membership, roster
+from catlr.ui.views.classroom import challenge, homework, membership, roster
 from catlr.ui.widgets.downloads import render_download_button
 from catlr.ui.widgets.share import build_share_link
 
@@ -29,6 +29,7 @@ def render_host_page() -> None:
         "Invite": _render_invitation,
         "Students": roster.render_roster,
         "Challenge": challenge.render_host_challenge,
+        "Homework": homework.render_homework_tab,
         "Manage": _render_management,
     }
     # A change of the default resets the selection, so the end of a challenge must not change it.
@@ -85,7 +86,7 @@ def _render_management(room: RoomSnapshot) -> None:
                 leave = membership.set_membership
                 st.button("Leave the room", on_click=leave, args=[ClassroomState()])
             with st.popover("Delete"):
-                st.markdown("This erases every name and answer, and cannot be undone.")
+                st.markdown("This erases every name, answer and hand-in, and cannot be undone.")
                 delete = membership.run_host_action
                 st.button("Delete the room", on_click=delete, args=[classroom.delete_room])
 

@@ -38,7 +38,7 @@ def render_roster(room: RoomSnapshot) -> None:
         for student in students
     ]
     table_column, removal_column = st.columns([2, 1], gap="large")
-    table_column.html(_format_table(rows))
+    table_column.html(format_table(HEADER, rows))
     with removal_column:
         selected_id = st.selectbox(
             "Student to remove",
@@ -63,12 +63,12 @@ def describe_progress(student: Participant, host_step: int) -> str:
     return f"Behind, on {label}" if step < host_step else f"On {label}"
 
 
-def _format_table(rows: Sequence[Sequence[str]]) -> str:
+def format_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Return HTML: st.table would read names as Markdown, and st.dataframe draws on a canvas."""
 
     def format_row(cells: Sequence[str], tag: str = "td") -> str:
         elements = (f'<{tag} style="{CELL_STYLE}">{html.escape(cell)}</{tag}>' for cell in cells)
         return f"<tr>{''.join(elements)}</tr>"
 
-    body = format_row(HEADER, "th") + "".join(map(format_row, rows))
+    body = format_row(header, "th") + "".join(map(format_row, rows))
     return f'<table style="width: 100%; table-layout: fixed">{body}</table>'

@@ -23,6 +23,7 @@ def render_student_page() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         render_controls()
         st.page_link(get_page("lesson"), label="Go to the lesson")
+        st.page_link(get_page("homework"), label="Go to the homework")
         with st.popover("Leave"):
             st.markdown("Your teacher keeps your answers. If you join again, you start afresh.")
             st.button("Leave the room", on_click=membership.set_membership, args=[ClassroomState()])

@@ -11,6 +11,7 @@ from catlr.lesson.context import LessonContext
 from catlr.lesson.handout import build_handout
 from catlr.sessions.lesson_state import Answer
 from catlr.ui import drawing, figures
+from catlr.ui.navigation import get_page
 from catlr.ui.session import get_session
 from catlr.ui.views.lesson.markup import format_card, format_group
 from catlr.ui.views.lesson.slide import Slide, format_task
@@ -46,8 +47,9 @@ def render_recap(slide: Slide) -> None:
             f"Your guesses and answers: **{correct_count} of {len(answers)}** right."
         )
     with slide.controls:
-        render_homework_download()
+        st.page_link(get_page("homework"), label="**Now write the neuron yourself**")
         with st.container(horizontal=True):
+            render_homework_download()
             render_download_button("Printable handout", build_handout, "handout.html")
             if answers:
                 render_download_button("My answers", lambda: _format_answers(answers), "lesson.csv")
