@@ -1,6 +1,6 @@
 """Whole commands, start-up included: python -m benchmarks.command_line
 
-With TIMM_PYTHON set to a Python that has torch and timm, `predict` is compared with those.
+With TORCH_PYTHON set to a Python that has torch and transformers, `predict` is compared with those.
 """
 
 import csv
@@ -20,25 +20,21 @@ from benchmarks.support.timing import (
     time_call,
     time_interleaved,
 )
-from catlr.features import backbone
-from catlr.features.efficientnet import compute_input_size
+from catlr.features.dinov2 import EXTRACTOR
 from catlr.io.paths import DATA_DIRECTORY
 from harness.oversized import OVERSIZED, capture_read_error
 from harness.paths import ROOT, SAMPLES_DIRECTORY, SHARED_DIRECTORY
 
 
-def compare_with_timm(python):
-    photos = sorted((SHARED_DIRECTORY / "photos/test").glob("*/*"))
-    sizes = [compute_input_size(*Image.open(photo).size) for photo in photos]
+def compare_with_torch(python):
+    directory = SHARED_DIRECTORY / "photos/test/cat"
+    photos = sorted(directory.iterdir())
+    sizes = [EXTRACTOR.compute_input_size(*Image.open(photo).size) for photo in photos]
     jobs = "".join(f"{w} {h} {photo}\n" for photo, (w, h) in zip(photos, sizes, strict=True))
+    script, weights = "benchmarks/support/torch_predict.py", EXTRACTOR.backbone.download_weights()
     commands = {
-        "catlr": [*CATLR_COMMAND, "predict", SHARED_DIRECTORY / "photos/test"],
-        "timm": [
-            python,
-            "benchmarks/support/timm_predict.py",
-            backbone.download_weights(),
-            DATA_DIRECTORY / "checker.npz",
-        ],
+        "catlr": [*CATLR_COMMAND, "predict", directory],
+        "torch": [python, script, weights, DATA_DIRECTORY],
     }
     probabilities = {}
 
@@ -50,17 +46,17 @@ def compare_with_timm(python):
             float(row["probability"]) for row in csv.DictReader(process.stdout.splitlines())
         ]
 
-    catlr_time, timm_time = time_interleaved(
+    catlr_time, torch_time = time_interleaved(
         *(partial(run_predict, name) for name in commands), rounds=2
     )
     report_result(
-        f"predict photos/test ({catlr_time:.1f} s), against timm ({timm_time:.1f} s)",
-        timm_time / catlr_time,
+        f"predict {len(photos)} photos ({catlr_time:.1f} s), against PyTorch ({torch_time:.1f} s)",
+        torch_time / catlr_time,
         "×",
         at_least=2,
     )
     difference = max(abs(a - b) for a, b in zip(*probabilities.values(), strict=True))
-    report_result("  largest difference in probability", difference * 1e6, "e-6")
+    report_result("  largest difference in probability", difference, "")
 
 
 def measure_rejections():
@@ -88,10 +84,10 @@ def main():
         elapsed, memory = measure_command(*CATLR_COMMAND, *arguments)
         report_result(f"{label} ({memory:.0f} MB)", elapsed, "s")
     measure_rejections()
-    if python := os.environ.get("TIMM_PYTHON"):
-        compare_with_timm(python)
+    if python := os.environ.get("TORCH_PYTHON"):
+        compare_with_torch(python)
     else:
-        print("Set TIMM_PYTHON to compare predict with timm.")
+        print("Set TORCH_PYTHON to compare predict with PyTorch.")
 
 
 if __name__ == "__main__":

@@ -11,11 +11,11 @@ from pathlib import Path
 from catlr.cli.arguments import add_model_argument, add_threshold_argument, load_selected_model
 from catlr.cli.console import print_message
 from catlr.errors import CatlrError
-from catlr.models.model import load_model
 from catlr.monitoring.boxes import WHOLE_FRAME, Box, build_zone
 from catlr.monitoring.event_log import EventLog, format_record
 from catlr.monitoring.events import DetectionEvent, SourceEvent
 from catlr.monitoring.frames import Frame
+from catlr.monitoring.identification import load_identifier
 from catlr.monitoring.pipeline import Pipeline
 
 EXTRA_MODULES = ("av", "apprise")
@@ -61,9 +61,9 @@ def run_command(arguments: Namespace) -> int:
     from catlr.monitoring.sources import read_source
 
     model = load_selected_model(arguments)
-    identity_model = None if arguments.identify is None else load_model(arguments.identify)
+    identity_model = None if arguments.identify is None else load_identifier(arguments.identify)
     notifier = Notifier(arguments.notify, print_message)
-    for required_model in filter(None, [model, identity_model]):
+    for required_model in [model, *(identity_model.models if identity_model else ())]:
         required_model.extractor.load()
     pipeline = Pipeline(model, arguments.zone, identity_model)
     event_log = EventLog(arguments.output_directory)

@@ -24,7 +24,7 @@ class EfficientNetExtractor(NetworkExtractor):
         concurrency=CORE_COUNT // THREAD_COUNT,  # the buffers of one image take 140 MB
     )
     stride = 32
-    area_factor, area_exponent = 1.6**2, 1  # it detects small cats better when they are enlarged
+    area_factor = 1.6**2  # it detects small cats better when they are enlarged
     area_bounds = 224**2, 608**2
 
     def extract_features(self, image: Image.Image) -> Vector:

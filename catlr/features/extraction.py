@@ -22,7 +22,7 @@ def extract_features(images: AnyImage | Iterable[AnyImage], features: str = "pre
     Args:
         images: One image or m of them. Each is a path, bytes, an open file, a PIL image or a uint8
             array (height, width, 3); an array (m, height, width, 3) holds m.
-        features: "pretrained" (n = 1,280) or "pixels" (n = 12,288).
+        features: "pretrained" (n = 1,280), "dinov2" (n = 1,536) or "pixels" (n = 12,288).
 
     Raises:
         CatlrError: An image is unreadable, or the backbone is unavailable.

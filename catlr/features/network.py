@@ -21,10 +21,8 @@ class NetworkExtractor(FeatureExtractor):
 
     backbone: Backbone
     stride: int  # input pixels per cell of the backbone's output, along each axis
-    # The backbone's input area is area_factor · (the image's area)^area_exponent, within bounds.
-    area_factor: float
-    area_exponent: float
-    area_bounds: tuple[int, int]
+    area_factor: float  # the backbone's input area, relative to the image's
+    area_bounds: tuple[int, int]  # of that input area, in pixels
     has_pixel_weights = False
 
     def load(self) -> None:
@@ -43,7 +41,7 @@ class NetworkExtractor(FeatureExtractor):
 
     def compute_input_size(self, width: int, height: int) -> tuple[int, int]:
         """Return the backbone's input (width, height): about the same shape, in whole cells."""
-        area = np.clip(self.area_factor * (width * height) ** self.area_exponent, *self.area_bounds)
+        area = np.clip(self.area_factor * width * height, *self.area_bounds)
         scale = min(math.sqrt(area / (width * height)), MAX_INPUT_SIDE / max(width, height))
         columns, rows = (max(1, round(side * scale / self.stride)) for side in (width, height))
         return columns * self.stride, rows * self.stride

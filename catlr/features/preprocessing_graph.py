@@ -48,8 +48,7 @@ def _add_input_size(graph: GraphBuilder, size: str, extractor: NetworkExtractor)
     """Mirror `NetworkExtractor.compute_input_size`."""
     add = graph.add_node
     area = add("ReduceProd", size)
-    target_area = add("Pow", area, _add_number(graph, extractor.area_exponent))
-    target_area = add("Mul", target_area, _add_number(graph, extractor.area_factor))
+    target_area = add("Mul", area, _add_number(graph, extractor.area_factor))
     min_area, max_area = (_add_number(graph, bound) for bound in extractor.area_bounds)
     target_area = add("Min", add("Max", target_area, min_area), max_area)
     max_scale = add("Div", _add_number(graph, MAX_INPUT_SIDE), add("ReduceMax", size))

@@ -10,7 +10,11 @@ if TYPE_CHECKING:
     from catlr.features.extractor import FeatureExtractor
 
 # Each module defines EXTRACTOR. It is imported on first use, so the names alone need no NumPy.
-_MODULES = {"pixels": "catlr.features.pixels", "pretrained": "catlr.features.efficientnet"}
+_MODULES = {
+    "pixels": "catlr.features.pixels",
+    "pretrained": "catlr.features.efficientnet",
+    "dinov2": "catlr.features.dinov2",
+}
 EXTRACTOR_NAMES = tuple(_MODULES)
 
 

@@ -49,7 +49,10 @@ def evaluate_test_images(context: LessonContext, is_mirrored: bool) -> Evaluatio
     X = context.data.X_test
     if is_mirrored:
         X = _extract_perturbed(context.dataset.test, perturbations.mirror_images)
-    return evaluate_features(context.run.model, X, context.data.y_test)
+    evaluation = evaluate_features(context.run.model, X, context.data.y_test)
+    return replace(
+        evaluation, groups=context.data.test_groups, shared_count=context.data.shared_count
+    )
 
 
 @cache_result

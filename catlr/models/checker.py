@@ -8,5 +8,5 @@ from catlr.models.model import Model, load_model
 
 @cache
 def checker() -> Model:
-    """Return the cat checker, one neuron on pretrained features."""
+    """Return the cat checker, one neuron on DINOv2's features."""
     return load_model(DATA_DIRECTORY / "checker.npz")

@@ -35,6 +35,12 @@ def is_underexposed(image: Image.Image) -> bool:
     return bool(np.quantile(sample.max(axis=2), 0.99) < MIN_BRIGHTNESS)
 
 
+def compute_threshold_logit(model: Model) -> float:
+    """Return the logit at which `model` changes its label: infinite at a threshold of 0 or 1."""
+    with np.errstate(divide="ignore"):
+        return float(np.log(model.threshold) - np.log1p(-model.threshold))
+
+
 def compute_uncertainty_band(threshold: float) -> tuple[float, float]:
     """Return the range of probabilities whose odds are within CONFIDENT_ODDS of the threshold's."""
     low, high = threshold / CONFIDENT_ODDS, threshold * CONFIDENT_ODDS

@@ -1,6 +1,11 @@
 """Rectangles in fractions of the frame, so that no stage depends on the resolution."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from catlr.errors import CatlrError
 
@@ -41,6 +46,10 @@ class Box(NamedTuple):
         """Return the fraction of the smaller box that lies inside the larger one."""
         return max(self.compute_coverage(other), other.compute_coverage(self))
 
+    def extend_to(self, other: "Box") -> "Box":
+        """Return the smallest box that contains both."""
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
     def resize_to(self, width: float, height: float) -> "Box":
         """Return a box of that size around the same center, shifted and clipped to the frame."""
         width, height = min(width, 1), min(height, 1)
@@ -71,3 +80,34 @@ def build_zone(coordinates: object) -> Box:
             f"frame from 0 to 1, at least {MIN_ZONE_SIDE} apart. The left half is 0,0,0.5,1."
         )
     return zone
+
+
+def find_clusters(mask: NDArray[np.bool_], max_gap: int) -> list[Box]:
+    """Return a box around each cluster in `mask`. Over `max_gap` empty cells separate two."""
+    rows, columns = mask.shape
+    return [
+        Box(left / columns, top / rows, right / columns, bottom / rows)
+        for left, top, right, bottom in _split_mask(mask, max_gap)
+    ]
+
+
+def _split_mask(
+    mask: NDArray[np.bool_], max_gap: int, left: int = 0, top: int = 0
+) -> Iterator[tuple[int, int, int, int]]:
+    """Yield (left, top, right, bottom) of each cluster, by cutting at empty rows and columns."""
+    if not mask.any():
+        return
+    row_runs, column_runs = (_find_runs(mask, axis, max_gap) for axis in (1, 0))
+    for y0, y1 in row_runs:
+        for x0, x1 in column_runs:
+            if len(row_runs) == len(column_runs) == 1:
+                yield left + x0, top + y0, left + x1, top + y1
+            else:
+                yield from _split_mask(mask[y0:y1, x0:x1], max_gap, left + x0, top + y0)
+
+
+def _find_runs(mask: NDArray[np.bool_], axis: int, max_gap: int) -> list[tuple[int, int]]:
+    """Return (start, stop) of each run of occupied rows or columns, joined across short gaps."""
+    indices = np.flatnonzero(mask.any(axis))
+    cuts = [0, *(np.flatnonzero(np.diff(indices) > max_gap + 1) + 1), len(indices)]
+    return [(int(indices[start]), int(indices[stop - 1]) + 1) for start, stop in pairwise(cuts)]

@@ -1,141 +1,102 @@
 """A track follows one object from frame to frame, and accumulates the evidence about it."""
 
 import math
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import uuid
+from enum import Enum, auto
+from typing import Literal
 
-from catlr.monitoring.boxes import Box
+from catlr.monitoring.config import CONFIG
 from catlr.monitoring.detection import Detection
+from catlr.monitoring.events import DetectionEvent
 from catlr.monitoring.frames import Frame
-from catlr.monitoring.motion import is_region_unchanged
+from catlr.monitoring.identification import Crop
+from catlr.monitoring.motion import has_changed
 
-HYSTERESIS_MARGIN = 3.5  # how far below 0 the score of a confirmed object may fall
-
-RECHECK_INTERVAL = 4.0  # seconds, for a confirmed object that does not move
-BACKOFF_INTERVAL = 0.5  # seconds, for a rejected or missing object
-END_TIMEOUT = 5.0  # seconds for which a confirmed object may be missing
-MAX_STEP = 2.0  # box sides that an object may move between two frames
-MAX_NEGATIVE_CHECKS = 5  # in a row, after which an unconfirmed object counts as rejected
-
-Classifier = Callable[[Frame, Box], Detection]
+MAX_CROP_COUNT = 8  # per visit; it bounds the memory and the disk space that a visit takes
 
 
-@dataclass(eq=False)
+class State(Enum):
+    CANDIDATE = auto()  # not yet confirmed
+    VISIT = auto()  # its start has been reported
+    SCENERY = auto()  # positive, but it never arrived and never moves, like a picture of a cat
+
+
 class Track:
-    box: Box  # once confirmed, it moves only to regions in which the object is recognized
-    earlier_frames: list[Frame]  # the scene before the object arrived; empty for the whole zone
-    region: Box | None = None  # its motion in the current frame
-    is_from_scan: bool = False  # it was not seen to arrive, so it may be a cushion
-    is_confirmed: bool = False
-    is_positive: bool = False  # at its latest check
-    is_disturbed: bool = False  # any motion in the current frame overlaps `box`
-    is_settled: bool = False  # present at a check without motion, and undisturbed since
-    label: str | None = None  # None unless it is present
-    seen_offset: float = -math.inf
-    checked_offset: float = -math.inf
-    repeat_count: int = 0  # consecutive checks with the result `is_positive`
-    detections: deque[Detection] = field(default_factory=lambda: deque(maxlen=2))
+    def __init__(self, detection: Detection) -> None:
+        self.id, self.state, self.label = uuid.uuid4().hex, State.CANDIDATE, ""
+        self.has_arrived = False  # it was seen to appear
+        self.first = self.best = self.latest = detection  # among the positive ones
+        self.seen_offset = self.checked_offset = detection.frame.offset
+        self._certain_count, self._miss_count = int(detection.score >= CONFIG.certain_score), 0
+        self.crops = [Crop(detection.crop)]
+        self._detection_count, self._crop_interval = 1, 1
 
     @property
-    def is_present(self) -> bool:
-        return self.is_confirmed and self.is_positive
+    def is_confirmed(self) -> bool:
+        return self._certain_count >= 2 or self._detection_count >= CONFIG.persistence_count
 
     @property
-    def is_whole_view(self) -> bool:
-        return not self.earlier_frames
-
-    @property
-    def is_fallback(self) -> bool:
-        """Whether it stands for a scanned object only until another track locates it."""
-        return self.is_whole_view and self.is_from_scan
-
-    def record_motion(self, regions: list[Box]) -> None:
-        """Note whether any of `regions` overlaps the object, even if another track receives it."""
-        self.is_disturbed = any(map(self.box.compute_overlap, regions))
-        self.is_settled &= not self.is_disturbed
-
-    def assign_region(self, region: Box) -> None:
-        """Record that the object moved in `region`."""
-        self.is_settled = False
-        if not self.is_confirmed:
-            self.box = region
-        is_part = region.area < 0.7 * self.box.area and region.compute_coverage(self.box) > 0.7
-        self.region = self.box if is_part else region  # such as the tail of a sitting cat
-
-    def compute_distance(self, region: Box) -> float:
-        """Return the distance to `region` in box sides, or infinity if it is another object."""
-        (x, y), (region_x, region_y) = self.box.center, region.center
-        distance = math.hypot((x - region_x) / self.box.width, (y - region_y) / self.box.height)
-        is_within_reach = self.region is not None and distance < MAX_STEP
-        return distance if is_within_reach or self.box.compute_overlap(region) > 0 else math.inf
+    def is_expired(self) -> bool:
+        if self.state is State.CANDIDATE:
+            return self._miss_count > 1
+        return self.checked_offset - self.seen_offset > CONFIG.end_timeout
 
     def is_due(self, offset: float) -> bool:
-        """Return whether the object needs a check at `offset`."""
-        elapsed = offset - self.checked_offset
-        if self.is_confirmed:
-            if self.is_settled:
-                return elapsed >= RECHECK_INTERVAL
-            return self.is_present or self.region is not None or elapsed >= BACKOFF_INTERVAL
-        if self.region is None:
-            return self._awaits_check()
-        is_rejected = not self.is_positive and self.repeat_count >= MAX_NEGATIVE_CHECKS
-        return not is_rejected or elapsed >= BACKOFF_INTERVAL
+        """Return whether it needs a check at `offset`, even if nothing moves."""
+        is_overdue = offset - self.checked_offset >= CONFIG.end_timeout / 2
+        return is_overdue or self.state is State.CANDIDATE
 
-    def is_expired(self, offset: float) -> bool:
-        """Return whether the track has nothing more to report at `offset`."""
-        if self.is_confirmed:
-            return offset - self.seen_offset > END_TIMEOUT
-        return self.region is None and not self._awaits_check()
+    def is_motionless(self, frame: Frame, since: Detection) -> bool:
+        """Return whether `frame` shows what `since` showed, in the same position and pose."""
+        return not has_changed(frame.thumbnail, since.frame.thumbnail, since.box)
 
-    def check_frame(self, frame: Frame, classify: Classifier) -> None:
-        """Classify the object in `frame`, and update the state."""
-        detection = classify(frame, self.region or self.box)
-        is_positive = self._is_recognized(detection, classify)
-        if not is_positive and detection.box != self.box:  # something else moved beside it
-            detection = classify(frame, self.box)
-            is_positive = self._is_recognized(detection, classify)
-        self.is_confirmed |= is_positive and self.is_positive
-        if is_positive:
-            self.box = detection.box
-        self.repeat_count = self.repeat_count + 1 if is_positive == self.is_positive else 1
-        self.is_positive, self.checked_offset = is_positive, frame.offset
-        self.is_settled = self.is_present and self.region is None and not self.is_disturbed
-        self.detections.append(detection)
+    def compute_distance(self, detection: Detection) -> float:
+        """Return the distance to `detection`, or infinity if that must be another object."""
+        box = self.latest.box
+        is_in_place = self.state is State.SCENERY or self.is_motionless(
+            detection.frame, self.latest
+        )
+        if is_in_place and not box.compute_overlap(detection.box):
+            return math.inf
+        return math.dist(box.center, detection.box.center)
 
-    def _is_recognized(self, detection: Detection, classify: Classifier) -> bool:
-        """Apply the threshold with hysteresis, and reject what was there all along."""
-        if detection.score <= (-HYSTERESIS_MARGIN if self.is_confirmed else 0):
-            return False
-        if self.is_whole_view:
-            return detection.score > 0
-        frame, box = detection.frame, detection.box
-        if self.is_settled and is_region_unchanged(frame, self.detections[-1].frame, box):
-            return True
-        for earlier in self.earlier_frames:
-            if is_region_unchanged(frame, earlier, box):
-                # Unless the object was there already, this is a lamp, or a spot that it has left.
-                is_candidate = detection.score > 0 if self.is_confirmed else detection.is_certain
-                return is_candidate and classify(earlier, box).is_certain
-        if detection.is_certain:
-            return True
-        views = [classify(earlier, box) for earlier in self.earlier_frames]
-        empty_scores = [view.score for view in views if not view.is_certain]  # else it was there
-        return detection.score > max(empty_scores, default=0) + detection.margin
+    def record_detection(self, detection: Detection) -> None:
+        """Record a positive view of the object."""
+        self.record_result(detection.frame.offset, is_seen=True)
+        if self.state is State.SCENERY:  # a cat that passes it must not carry it away
+            return
+        self.latest = detection
+        self._certain_count += detection.score >= CONFIG.certain_score
+        self.best = max(self.best, detection, key=lambda each: each.score)
+        if self._detection_count % self._crop_interval == 0:
+            self.crops.append(Crop(detection.crop))
+        if len(self.crops) > MAX_CROP_COUNT:  # thin them out, so that they span the visit
+            self.crops, self._crop_interval = self.crops[::2], 2 * self._crop_interval
+        self._detection_count += 1
 
-    def _awaits_check(self) -> bool:
-        """Return whether it has no check yet, or a positive one that the next may confirm."""
-        return not self.detections or (self.is_positive and self.repeat_count == 1)
+    def record_result(self, offset: float, is_seen: bool) -> None:
+        """Record whether a check at `offset` found the object."""
+        self.checked_offset = offset
+        if is_seen:
+            self.seen_offset = offset
+        else:
+            self._miss_count += 1
+
+    def build_event(self, kind: Literal["start", "end"]) -> DetectionEvent:
+        """An end's time follows from the offsets, since the clock may be set during a visit."""
+        start = self.first.frame
+        offset = start.offset if kind == "start" else self.seen_offset
+        time, crops = start.time + offset - start.offset, tuple(crop.image for crop in self.crops)
+        return DetectionEvent(kind, self.label, offset, time, self.best, self.id, crops)
 
 
-def assign_regions(tracks: list[Track], regions: list[Box]) -> list[Box]:
-    """Give each region to the nearest free track, and return the regions that remain."""
-    pairs = [(track.compute_distance(box), track, box) for track in tracks for box in regions]
-    for track in tracks:
-        track.region = None
-    unassigned = list(regions)
-    for distance, track, region in sorted(pairs, key=lambda pair: pair[0]):
-        if distance < math.inf and track.region is None and region in unassigned:
-            track.assign_region(region)
-            unassigned.remove(region)
-    return unassigned
+def assign_detections(tracks: list[Track], detections: list[Detection]) -> list[Track]:
+    """Give each detection to the nearest free track, and return new tracks for the others."""
+    pairs = [(track.compute_distance(each), track, each) for track in tracks for each in detections]
+    free_tracks, unassigned = list(tracks), list(detections)
+    for distance, track, detection in sorted(pairs, key=lambda pair: pair[0]):
+        if distance < math.inf and track in free_tracks and detection in unassigned:
+            track.record_detection(detection)
+            free_tracks.remove(track)
+            unassigned.remove(detection)
+    return list(map(Track, unassigned))

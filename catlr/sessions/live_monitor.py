@@ -1,5 +1,6 @@
 """Runs a visitor's webcam frames through the pipeline, and records the events in their state."""
 
+import math
 import threading
 from dataclasses import dataclass
 
@@ -12,7 +13,9 @@ from catlr.models.model import Model
 from catlr.monitoring.boxes import Box
 from catlr.monitoring.events import DetectionEvent
 from catlr.monitoring.frames import Frame, wrap_image
-from catlr.monitoring.preview import PreviewPipeline, WholeZonePipeline
+from catlr.monitoring.identification import convert_model
+from catlr.monitoring.pipeline import Pipeline
+from catlr.monitoring.tracks import State
 from catlr.sessions.live_state import Gap, Sighting
 from catlr.sessions.quota import reserve_state_memory
 from catlr.sessions.state import SessionState
@@ -36,6 +39,8 @@ class LiveMonitor:
         self.models, self.start_count = models, 0
         self._lock = threading.Lock()  # an interrupted script run may overlap with the next one
         self.pipeline = self._build_pipeline(session)
+        self._open_sightings: dict[str, Sighting] = {}  # by visit id
+        self._frame_offset = math.inf  # of the latest frame
         for sighting in session.live.sightings:  # restored from an earlier connection
             sighting.is_open = False
 
@@ -53,38 +58,51 @@ class LiveMonitor:
                 self.pipeline = self._build_pipeline(session)
             self.models, self.pipeline.model = models, models.detector
 
-    def process_image(self, session: SessionState, image: Image.Image, time: float) -> Frame:
-        """Process a webcam image that arrived at Unix time `time`, and return its frame."""
+    def process_image(
+        self, session: SessionState, image: Image.Image, offset: float, time: float
+    ) -> Frame:
+        """Process a webcam image, and return its frame.
+
+        Args:
+            offset: Its arrival on a monotonic clock, in seconds.
+            time: Its arrival as Unix time, which can be set back.
+        """
         with self._lock:
             live = session.live
-            if live.last_frame_time is not None and time - live.last_frame_time > GAP_TIMEOUT:
+            if live.last_frame_time is not None and self._has_timed_out(session, offset, time):
                 self._close_sightings(session)
-                live.gaps.append(Gap(live.last_frame_time, time))
+                live.gaps.append(Gap(min(live.last_frame_time, time), time))
                 live.removed_count += len(live.gaps[:-MAX_ENTRIES])
                 del live.gaps[:-MAX_ENTRIES]
-            live.last_frame_time = time
-            frame = wrap_image(image, offset=time, time=time)
+            self._frame_offset, live.last_frame_time = offset, time
+            frame = wrap_image(image, offset, time)
             for event in self.pipeline.process_frame(frame):
                 self._record_event(session, event)
-            for label, end in self.pipeline.event_tracker.pending_ends.items():
-                if sighting := _find_open_sighting(session, label):
-                    sighting.end_time = end.time
+            for track in self.pipeline.tracks:
+                if track.state is State.VISIT:
+                    sighting = self._open_sightings[track.id]
+                    sighting.end_time, sighting.label = track.build_event("end").time, track.label
             return frame
 
-    def check_timeout(self, session: SessionState, time: float) -> None:
-        """Close the open sightings if the camera has stopped by Unix time `time`."""
+    def check_timeout(self, session: SessionState, offset: float, time: float) -> None:
+        """Close the open sightings if the camera has stopped. Arguments as in `process_image`."""
         with self._lock:
-            if time - (session.live.last_frame_time or time) > GAP_TIMEOUT:
+            if self._has_timed_out(session, offset, time):
                 self._close_sightings(session)
+
+    def _has_timed_out(self, session: SessionState, offset: float, time: float) -> bool:
+        """Only Unix time spans a restart or a suspension of the machine."""
+        unix_elapsed = time - (session.live.last_frame_time or time)
+        return max(offset - self._frame_offset, unix_elapsed) > GAP_TIMEOUT
 
     def _close_sightings(self, session: SessionState) -> None:
         for event in self.pipeline.close_events():
             self._record_event(session, event)
 
-    def _build_pipeline(self, session: SessionState) -> PreviewPipeline:
-        pipeline_type = PreviewPipeline if self.models.uses_checker else WholeZonePipeline
-        zone = Box(*session.live.zone)
-        return pipeline_type(self.models.detector, zone, self.models.identity_model)
+    def _build_pipeline(self, session: SessionState) -> Pipeline:
+        models, zone = self.models, Box(*session.live.zone)
+        identifier = convert_model(models.identity_model) if models.identity_model else None
+        return Pipeline(models.detector, zone, identifier, uses_crops=models.uses_checker)
 
     def _record_event(self, session: SessionState, event: DetectionEvent) -> None:
         detection = event.detection
@@ -95,17 +113,14 @@ class LiveMonitor:
             origin = self.models.uses_checker, self.models.uses_own_model
             sighting = Sighting(*period, event.label, probability, snapshot, crop, *origin)
             session.live.sightings.append(sighting)
+            self._open_sightings[event.visit_id] = sighting
             self.start_count += 1
-        elif ended := _find_open_sighting(session, event.label):
+        else:
+            ended = self._open_sightings.pop(event.visit_id)
             ended.is_open, ended.end_time = False, event.time
             if not ended.correction:  # a correction refers to the crop that the visitor saw
                 ended.probability, ended.snapshot, ended.crop = probability, snapshot, crop
         _enforce_limits(session)
-
-
-def _find_open_sighting(session: SessionState, label: str) -> Sighting | None:
-    sightings = session.live.sightings
-    return next((each for each in sightings if each.is_open and each.label == label), None)
 
 
 def _enforce_limits(session: SessionState) -> None:

@@ -72,8 +72,8 @@ def estimate_memory(examples: Sequence[Example]) -> int:
     """Return the bytes needed for `examples`, and for the matrices that training builds."""
     training_fractions = {"train": 1, "test": 0, None: 1 - TEST_FRACTION}
     m = sum(training_fractions[example.split] for example in examples)
-    pixel_count, pretrained_count = (get_extractor(name).feature_count for name in EXTRACTOR_NAMES)
-    column_bytes = pixel_count + FLOAT_BYTES * pretrained_count  # pixels stay uint8
+    pixel_count, *network_counts = (get_extractor(name).feature_count for name in EXTRACTOR_NAMES)
+    column_bytes = pixel_count + FLOAT_BYTES * max(network_counts)  # pixels stay uint8
     gram_size = m * (m + len(examples)) if m <= MAX_GRAM_SIZE else 0  # two m × m, one m × m_test
     return sum(example.nbytes + column_bytes for example in examples) + int(FLOAT_BYTES * gram_size)
 

@@ -42,8 +42,8 @@ def test_unreadable_image_error_names_path(run):
 
 
 def test_features_are_columns_that_reproduce_checker(backbone_session):
-    X, model = catlr.extract_features(SAMPLE_PATHS), catlr.checker()
-    assert X.shape == (1280, 4)
+    X, model = catlr.extract_features(SAMPLE_PATHS, "dinov2"), catlr.checker()
+    assert X.shape == (1536, 4)
     expected = model.probability(SAMPLE_PATHS)
     np.testing.assert_allclose(1 / (1 + np.exp(-(model.w @ X + model.b))), expected)
     assert catlr.extract_features(SAMPLE_PATHS[0], "pixels").shape == (12288, 1)

@@ -20,24 +20,30 @@ def create_session(source):
     return onnxruntime.InferenceSession(source)
 
 
-@pytest.fixture(params=["pixels", "pretrained"])
+@pytest.fixture(params=["pixels", "pretrained", "dinov2"])
 def model(request, starter_dataset):
     if request.param == "pixels":
         return catlr.solve(starter_dataset)
     request.getfixturevalue("backbone_session")
-    return catlr.checker()
+    stored_path = MODEL_FIXTURES_DIRECTORY / "v1-corrected-checker.npz"
+    return catlr.checker() if request.param == "dinov2" else catlr.load_model(stored_path)
 
 
 def test_export_agrees_with_model_at_any_size(model):
     session = create_session(export_onnx(model))
-    native_size = (64, 64) if model.extractor.has_pixel_weights else (608, 608)
+    native_size = {"pixels": (64, 64), "pretrained": (608, 608), "dinov2": (154, 154)}[
+        model.features
+    ]
+    tolerance = 0.2 if model.features == "dinov2" else 0.02  # integers amplify a resize's rounding
     for size in [native_size, *SIZES]:
         pixels = np.asarray(load_sample("cat").resize(size))
         [actual] = session.run(["probability"], {"image": pixels})
         probabilities = np.array([actual, model.probability(pixels)])
         # σ's slope is at most 1/4, so these bounds on the logit hold for any bias.
         difference = np.ptp(np.log(probabilities / (1 - probabilities))) / 4
-        assert actual.shape == () and difference < (1e-4 if size == native_size else 0.02), size
+        assert actual.shape == () and difference < (1e-4 if size == native_size else tolerance), (
+            size
+        )
 
 
 def test_exported_file_runs_without_catlr(tmp_path):

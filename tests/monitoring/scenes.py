@@ -19,8 +19,8 @@ def build_color_model(channel_weights, b, classes):
     return Model(np.tile(channel_weights, 64 * 64) / 64**2, b, classes)
 
 
-# Grey scores −4, and RED and MAGENTA about 5.
-RED_MODEL = build_color_model([10, -10, 0], -4, ("not cat", "cat"))
+# Grey scores −8. RED and MAGENTA score 4 to 14, by how much of the view they fill.
+RED_MODEL = build_color_model([24, -24, 0], -8, ("not cat", "cat"))
 IDENTITY_MODEL = build_color_model([0, -20, 20], -5, ("Felix", "Tom"))  # Tom is magenta
 
 
@@ -41,14 +41,13 @@ def run_pipeline(pipeline, images, frame_rate=5):
 
 
 def find_visits(images, model=RED_MODEL, frame_rate=5, **options):
-    """Return (label, start offset, end offset) for each visit."""
+    """Return (label, start offset, end offset) for each visit, in the order of their ends."""
     events = run_pipeline(Pipeline(model, **options), images, frame_rate)
     visits, starts = [], {}
     for event in events:
         if event.kind == "start":
-            assert event.label not in starts
-            starts[event.label] = event.offset
+            starts[event.visit_id] = event.offset
         else:
-            visits.append((event.label, starts.pop(event.label), event.offset))
+            visits.append((event.label, starts.pop(event.visit_id), event.offset))
     assert not starts
     return visits

@@ -34,17 +34,18 @@ class Webcam:
     """Sends five frames a second to a monitor."""
 
     def __init__(self, models=CROP_MODELS, session=None):
-        self.session, self.time = session or SessionState(), 1000.0
+        self.session, self.time, self.clock_change = session or SessionState(), 1000.0, 0
         self.monitor, self.live = LiveMonitor(self.session, models), self.session.live
 
     def send_images(self, images):
         for image in images:
             self.time += 0.2
-            frame = self.monitor.process_image(self.session, image, self.time)
-        return frame
+            self.monitor.process_image(
+                self.session, image, self.time, self.time + self.clock_change
+            )
 
     def send_cat(self, color=RED):
-        return self.send_images(compose_scene([build_visit(0.2, 9, color=color)], 1))
+        self.send_images(compose_scene([build_visit(0.2, 9, color=color)], 1))
 
     def list_sightings(self):
         return [(sighting.label, sighting.is_open) for sighting in self.live.sightings]
@@ -53,9 +54,9 @@ class Webcam:
 def test_sighting_stays_open_until_the_camera_stops_and_then_a_gap_follows():
     webcam = Webcam()
     webcam.send_cat()
-    webcam.monitor.check_timeout(webcam.session, webcam.time + 4)
+    webcam.monitor.check_timeout(webcam.session, webcam.time + 4, webcam.time + 4)
     assert webcam.list_sightings() == [("cat", True)]
-    webcam.monitor.check_timeout(webcam.session, webcam.time + 6)
+    webcam.monitor.check_timeout(webcam.session, webcam.time + 6, webcam.time + 6)
     assert webcam.list_sightings() == [("cat", False)]
     assert webcam.live.sightings[0].end_time == pytest.approx(1001)
     webcam.time += 60
@@ -83,12 +84,16 @@ def test_new_model_ends_the_sighting_but_a_new_threshold_does_not():
         assert webcam.list_sightings() == expected
 
 
-def test_still_cat_is_classified_in_every_frame_that_is_shown():
+def test_setting_the_clock_back_keeps_the_sighting_and_its_timeout():
     webcam = Webcam()
-    for image in compose_scene([build_visit(0, 9, [(0.5, 0.5)] * 2, side=350)], 1):
-        frame = webcam.send_images([image])
-    [track] = webcam.monitor.pipeline.find_visible_tracks(frame)
-    assert track.detections[-1].frame is frame
+    webcam.clock_change = 3600
+    webcam.send_cat()
+    webcam.clock_change = 0
+    webcam.send_cat()
+    [sighting] = webcam.live.sightings
+    assert sighting.end_time - sighting.start_time == pytest.approx(1.6) and not webcam.live.gaps
+    webcam.monitor.check_timeout(webcam.session, webcam.time + 6, webcam.time - 3600)
+    assert webcam.list_sightings() == [("cat", False)]
 
 
 def test_other_models_classify_the_whole_view():
@@ -97,7 +102,7 @@ def test_other_models_classify_the_whole_view():
     assert webcam.list_sightings() == []
     webcam.send_images(compose_scene([build_visit(0, 9, side=2000)], 1))
     assert webcam.list_sightings() == [("cat", True)]
-    webcam.send_images([ROOM] * 27)
+    webcam.send_images([ROOM] * 30)
     assert webcam.list_sightings() == [("cat", False)]
 
 
@@ -157,7 +162,7 @@ def test_invalid_stored_values_are_refused(build_state):
 
 def test_overlapping_run_cannot_leave_a_sighting_open(monkeypatch):
     webcam, encode_image = Webcam(), live_monitor.encode_image
-    arguments = webcam.session, webcam.time + 60
+    arguments = webcam.session, webcam.time + 60, webcam.time + 60
     overlapping_run = Thread(target=webcam.monitor.check_timeout, args=arguments)
 
     def encode_during_timeout_check(*arguments, **options):

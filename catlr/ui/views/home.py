@@ -66,7 +66,8 @@ def _build_hero_data() -> dict[str, Any]:
 
 def _draw_features(x: Vector) -> Image.Image:
     """Return one pixel for each value of `x`, more opaque for a larger value."""
-    opacity = (x / np.quantile(x, 0.98)).clip(0, 1).reshape(-1, FEATURE_COLUMN_COUNT)
+    low, high = np.quantile(x, [0.2, 0.98])
+    opacity = ((x - low) / (high - low)).clip(0, 1).reshape(-1, FEATURE_COLUMN_COUNT)
     image = Image.new("RGB", opacity.shape[::-1], drawing.BLUE)
     image.putalpha(Image.fromarray((255 * opacity).astype(np.uint8)))
     return image

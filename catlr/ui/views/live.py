@@ -87,5 +87,5 @@ def _configure_monitor(models: LiveModels) -> LiveMonitor:
         objects["live_monitor"] = LiveMonitor(session, models)
     monitor: LiveMonitor = objects["live_monitor"]
     monitor.configure_pipeline(session, models)
-    monitor.check_timeout(session, time.time())
+    monitor.check_timeout(session, time.monotonic(), time.time())
     return monitor

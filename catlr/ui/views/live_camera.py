@@ -11,9 +11,11 @@ from PIL import Image
 
 from catlr import CatlrError, Model
 from catlr.models.prediction import classify_probability, format_label
-from catlr.monitoring.boxes import WHOLE_FRAME, build_zone
-from catlr.monitoring.detection import Detection, classify_area
-from catlr.monitoring.frames import Frame, wrap_image
+from catlr.monitoring.boxes import build_zone
+from catlr.monitoring.config import CONFIG
+from catlr.monitoring.detection import Detection, detect_in_image
+from catlr.monitoring.frames import Frame
+from catlr.monitoring.tracks import State
 from catlr.sessions.live_monitor import GAP_TIMEOUT, LiveMonitor
 from catlr.ui import drawing, text
 from catlr.ui.browser_store import save_from_fragment
@@ -39,7 +41,7 @@ def render_comparison(models: dict[str, Model]) -> None:
     def handle_message(message: dict[str, Any]) -> dict[str, Any]:
         if (image := _decode_image(message.get("jpeg"))) is None:
             return {}
-        detection = classify_area(model, wrap_image(image, 0, 0), WHOLE_FRAME)
+        detection = detect_in_image(model, image)
         label = classify_probability(detection.prediction.probability, model.threshold)
         return _describe_detections([detection], label, model, dict(other_models))
 
@@ -99,9 +101,9 @@ def _handle_message(
         monitor.configure_pipeline(session, monitor.models)
     image = _decode_image(message.get("jpeg"))
     if image is None:
-        monitor.check_timeout(session, time.time())
+        monitor.check_timeout(session, time.monotonic(), time.time())
         return {}
-    frame = monitor.process_image(session, image, time.time())
+    frame = monitor.process_image(session, image, time.monotonic(), time.time())
     return _describe_frame(frame, monitor, other_models)
 
 
@@ -118,15 +120,21 @@ def _describe_frame(
     frame: Frame, monitor: LiveMonitor, other_models: dict[str, Model]
 ) -> dict[str, Any]:
     """Return what the browser draws over `frame`. All of it was computed from that frame."""
-    model = monitor.models.detector
-    if tracks := monitor.pipeline.find_visible_tracks(frame):
-        detections = [track.detections[-1] for track in tracks]
-        names = " and ".join(sorted({str(track.label) for track in tracks}))
-        return _describe_detections(detections, 1, model, other_models) | {"label": names}
-    detection = monitor.pipeline.classify_zone(frame)
+    model, pipeline = monitor.models.detector, monitor.pipeline
+    visible = {
+        detection: track.label
+        for track in pipeline.tracks
+        if track.state is not State.CANDIDATE and track.seen_offset == track.checked_offset
+        if (detection := pipeline.classify_view(frame, track.latest.crop_box)).score
+        > (-CONFIG.hysteresis if pipeline.uses_crops else 0)
+    }
+    if visible:
+        names = " and ".join(sorted(set(visible.values())))
+        return _describe_detections(list(visible), 1, model, other_models) | {"label": names}
+    detection = pipeline.classify_view(frame, pipeline.zone)
     label = classify_probability(detection.prediction.probability, model.threshold)
     response = _describe_detections([detection], label, model, other_models)
-    if response.get("positive"):  # until a second frame confirms it, and Which cat names it
+    if response.get("positive"):  # until a track confirms it, and Which cat names it
         return response | {"label": "checking…", "positive": False}
     return response
 

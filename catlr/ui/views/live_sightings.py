@@ -11,7 +11,7 @@ import streamlit as st
 
 from catlr import CatlrError, read_image
 from catlr.io.tables import format_csv
-from catlr.monitoring.tracks import END_TIMEOUT
+from catlr.monitoring.config import CONFIG
 from catlr.sessions import live_corrections
 from catlr.sessions.live_monitor import MAX_ENTRIES
 from catlr.sessions.live_state import Gap, LiveState, Sighting
@@ -29,8 +29,8 @@ def render_sightings() -> None:
     live = get_session().live
     st.subheader("Sightings", anchor=False)
     st.caption(
-        f"A sighting starts when two frames agree, and ends after {END_TIMEOUT:.0f} s out of view. "
-        f"The latest {MAX_ENTRIES} are kept in this browser."
+        f"A sighting starts when frames agree, and ends after {CONFIG.end_timeout:.0f} s out of "
+        f"view. The latest {MAX_ENTRIES} are kept in this browser."
     )
     if live.removed_count:
         st.warning(f"Older entries removed, to stay within the limits: {live.removed_count:,}.")

@@ -48,9 +48,10 @@ def render_features_control(key: str, features: str, on_change: Callable[[str], 
         "Inputs",
         EXTRACTOR_NAMES,
         default=features,
-        format_func=str.capitalize,
+        format_func=lambda name: "DINOv2" if name == "dinov2" else name.capitalize(),
         required=True,
-        help="12,288 pixel values, or 1,280 features from a pretrained network.",
+        help="12,288 pixel values, or the features of a pretrained network: 1,280 from "
+        "EfficientNet, or 1,536 from the larger DINOv2.",
         **bind_value(key, features, on_change),
     )
 
