@@ -6,6 +6,7 @@ from catlr.cli.console import print_message
 from catlr.datasets import course
 from catlr.errors import CatlrError
 from catlr.features.registry import list_backbones
+from catlr.homework.sandbox import packages
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,6 +18,7 @@ def run_command(arguments: Namespace) -> int:
     downloads = {
         "course set": course.download_files,
         **{f"{each.name} network": each.download_weights for each in list_backbones()},
+        "homework runtime": packages.download_packages,
     }
     exit_code = 0
     for name, download in downloads.items():

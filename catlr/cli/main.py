@@ -22,7 +22,7 @@ EXIT_BROKEN_PIPE = 141  # 128 + SIGPIPE
 
 COMMANDS = {
     "app": "start the web app; takes Streamlit's options",
-    "fetch": "download the course set and the pretrained networks",
+    "fetch": "download the course set, the networks and the homework's runtime",
     "train": "train a model, and report its accuracy",
     "evaluate": "score a model on a labelled dataset",
     "predict": "print path,label,probability for each image",
