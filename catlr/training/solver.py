@@ -15,7 +15,7 @@ def solve(
     Args:
         dataset: Only its training split is used.
         l2: λ, the strength of the penalty on the weights.
-        features: "pixels" or "pretrained".
+        features: The name of a feature extractor: "pixels", "pretrained" or "dinov2".
         balanced: Whether both classes count equally, whatever their sizes.
 
     Raises:
