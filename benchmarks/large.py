@@ -70,9 +70,8 @@ def measure_app():
         Client(server.url) as client,
     ):
         client.open_page("predict")
-        client.open_page("train")
-        client.send_files("archive", {"few.zip": build_archive(20)})
-        client.select_option("Inputs", "Pixels")  # own images start with pretrained features
+        # A project starts on pretrained features.
+        client.store_client.store.records["projects/first/settings"] = '{"features":"pixels"}'
         client.open_page("explore")
         elapsed = client.send_files("archive", {"photos.zip": archive})
         assert not client.errors, client.errors

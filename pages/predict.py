@@ -16,7 +16,7 @@ def render_body() -> None:
         return
 
     if get_session().predict.image_source == "Live":
-        live.render_live_mode(models)
+        live.render_live_mode(models, model_choice)
     else:
         predict.render_image_mode(models)
     intake.render_privacy_notice()

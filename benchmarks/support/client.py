@@ -9,9 +9,19 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import connect
 
-from harness.store import make_batch_messages
+from catlr.sessions.state import FIRST_PROJECT_ID
+from harness.store import StoreClient
 
 TIMEOUT = 600
+
+
+def build_message_states(store_id, message):
+    """Return the widget states with which the store's component sends `message`."""
+    event = json.dumps([{"event": "message", "value": message}])
+    trigger_id = f"$$STREAMLIT_INTERNAL_KEY_{store_id}__events"
+    return WidgetState(id=store_id, json_value="{}"), WidgetState(
+        id=trigger_id, json_trigger_value=event
+    )
 
 
 class Client:
@@ -22,7 +32,8 @@ class Client:
         self.socket = connect(
             websocket_url, max_size=None, open_timeout=TIMEOUT, ping_interval=None, compression=None
         )
-        self.page = self.query = self.store_id = self.channel_id = ""
+        self.page = self.query = self.store_id = ""
+        self.store_client = StoreClient()
         self.widgets, self.states, self.errors, self.texts = {}, {}, [], []
 
     def __enter__(self):
@@ -45,17 +56,17 @@ class Client:
     def get_options(self, label):
         return list(self._find_widget(label).options)
 
-    def send_files(self, target, files):
+    def send_files(self, target, files, class_id=0):
         """Send `files`, a dict of name to bytes, as the file intake for `target` does."""
         start = time.perf_counter()
-        for message in make_batch_messages(self.channel_id, target, files):
-            event = json.dumps([{"event": "message", "value": message}])
-            trigger_id = f"$$STREAMLIT_INTERNAL_KEY_{self.store_id}__events"
-            self._rerun_script(
-                WidgetState(id=self.store_id, json_value="{}"),
-                WidgetState(id=trigger_id, json_trigger_value=event),
-            )
+        project_id = "" if target == "predict" else FIRST_PROJECT_ID
+        self.store_client.store.add_upload(target, files, project_id, class_id)
+        self._send_store_messages()
         return time.perf_counter() - start
+
+    def _send_store_messages(self):
+        while message := self.store_client.build_message():
+            self._request_run(*build_message_states(self.store_id, message))
 
     def _find_widget(self, label):
         return next(widget for name, widget in self.widgets.items() if name.startswith(label))
@@ -66,7 +77,13 @@ class Client:
         return self._rerun_script()
 
     def _rerun_script(self, *triggers):
-        start, self.widgets, self.texts = time.perf_counter(), {}, []
+        start = time.perf_counter()
+        self._request_run(*triggers)
+        self._send_store_messages()
+        return time.perf_counter() - start
+
+    def _request_run(self, *triggers):
+        self.widgets, self.texts = {}, []
         state = {
             "page_name": self.page,
             "query_string": self.query,
@@ -75,7 +92,6 @@ class Client:
         self.socket.send(BackMsg(rerun_script=state).SerializeToString())
         while self._receive_message("script_finished") == ForwardMsg.FINISHED_EARLY_FOR_RERUN:
             pass
-        return time.perf_counter() - start
 
     def _receive_message(self, expected_type):
         while True:
@@ -95,8 +111,8 @@ class Client:
             kind == "alert" and content.format in (content.ERROR, content.WARNING)
         ):
             self.errors.append(str(content))
-        if kind == "bidi_component" and content.component_name == "catlr_store":
-            self.store_id, self.channel_id = content.id, json.loads(content.json)[0]["channel"]
+        if kind == "bidi_component":
+            self.store_id = self.store_client.read_component(content) or self.store_id
         self.texts.append(getattr(content, "body", ""))
         if hasattr(content, "id") and hasattr(content, "label"):
             self.widgets[content.label] = content

@@ -9,6 +9,9 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
+from benchmarks.support.client import build_message_states
+from harness.store import StoreClient
+
 TIMEOUT = 120  # seconds
 
 
@@ -20,6 +23,7 @@ class LiveClient:
         self._location, self._widgets, self._elements, self._timers = {}, {}, {}, {}
         self._has_run = asyncio.Condition()
         self._is_idle = False
+        self._store_client, self._store_id = StoreClient(), ""
 
     async def open_page(self, url, page, **query):
         self._socket = await connect(
@@ -74,6 +78,10 @@ class LiveClient:
                     self._record_element(message)
                 case "script_finished":
                     self._is_idle = message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
+                    if self._is_idle and (sent := self._store_client.build_message()):
+                        self._is_idle = False
+                        states = build_message_states(self._store_id, sent)
+                        await self._request_run(widget_states={"widgets": states})
                     async with self._has_run:
                         self._has_run.notify_all()
 
@@ -83,6 +91,8 @@ class LiveClient:
         content = getattr(element, kind)
         if kind == "exception" or (kind == "alert" and content.format == content.ERROR):
             self.errors.append(str(content))
+        if kind == "bidi_component":
+            self._store_id = self._store_client.read_component(content) or self._store_id
         if kind in ("button", "text_input"):
             self._widgets[content.label] = content.id, message.delta.fragment_id
         if kind in ("alert", "button", "heading", "html", "markdown"):

@@ -18,6 +18,8 @@ class Answer:
 
 @dataclass
 class LessonState:
+    UNSAVED_FIELDS = ("step",)
+
     step: int = 1  # the 1-based index in catlr.lesson.steps.STEPS
     # By question id; that of an experiment ends with ":" and the dataset, as in "…:course".
     answers: dict[str, Answer] = field(default_factory=dict)

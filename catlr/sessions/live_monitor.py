@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from catlr.errors import LimitError
 from catlr.io.images import encode_image
 from catlr.models.model import Model
 from catlr.monitoring.boxes import Box
@@ -16,12 +15,11 @@ from catlr.monitoring.frames import Frame, wrap_image
 from catlr.monitoring.identification import convert_model
 from catlr.monitoring.pipeline import Pipeline
 from catlr.monitoring.tracks import State
-from catlr.sessions.live_state import Gap, Sighting
-from catlr.sessions.quota import reserve_state_memory
+from catlr.sessions.live_state import Sighting
+from catlr.sessions.serialization import create_blob
 from catlr.sessions.state import SessionState
 
 GAP_TIMEOUT = 5.0  # seconds without a frame
-MAX_ENTRIES = 100  # sightings, and likewise gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +27,7 @@ class LiveModels:
     detector: Model  # at the threshold that the visitor chose
     identity_model: Model | None = None
     uses_checker: bool = False  # `detector` is the cat checker, possibly corrected
-    uses_own_model: bool = False  # labels come from the model of the visitor's images
+    project_id: str = ""  # of the project whose model gives the labels, if one does
 
 
 class LiveMonitor:
@@ -39,10 +37,7 @@ class LiveMonitor:
         self.models, self.start_count = models, 0
         self._lock = threading.Lock()  # an interrupted script run may overlap with the next one
         self.pipeline = self._build_pipeline(session)
-        self._open_sightings: dict[str, Sighting] = {}  # by visit id
         self._frame_offset = math.inf  # of the latest frame
-        for sighting in session.live.sightings:  # restored from an earlier connection
-            sighting.is_open = False
 
     def configure_pipeline(self, session: SessionState, models: LiveModels) -> None:
         """Apply `models` and the session's zone. Only a new threshold leaves sightings open."""
@@ -71,17 +66,15 @@ class LiveMonitor:
             live = session.live
             if live.last_frame_time is not None and self._has_timed_out(session, offset, time):
                 self._close_sightings(session)
-                live.gaps.append(Gap(min(live.last_frame_time, time), time))
-                live.removed_count += len(live.gaps[:-MAX_ENTRIES])
-                del live.gaps[:-MAX_ENTRIES]
+                live.add_gap(min(live.last_frame_time, time), time)
             self._frame_offset, live.last_frame_time = offset, time
             frame = wrap_image(image, offset, time)
             for event in self.pipeline.process_frame(frame):
                 self._record_event(session, event)
             for track in self.pipeline.tracks:
                 if track.state is State.VISIT:
-                    sighting = self._open_sightings[track.id]
-                    sighting.end_time, sighting.label = track.build_event("end").time, track.label
+                    end_time = track.build_event("end").time
+                    live.update_sighting(track.id, end_time=end_time, label=track.label)
             return frame
 
     def check_timeout(self, session: SessionState, offset: float, time: float) -> None:
@@ -105,38 +98,18 @@ class LiveMonitor:
         return Pipeline(models.detector, zone, identifier, uses_crops=models.uses_checker)
 
     def _record_event(self, session: SessionState, event: DetectionEvent) -> None:
-        detection = event.detection
-        probability, snapshot = detection.prediction.probability, detection.frame.encode_snapshot()
-        crop = encode_image(detection.crop, "JPEG", quality=90)
+        detection, models = event.detection, self.models
+        probability = float(detection.prediction.probability)
+        snapshot = create_blob(detection.frame.encode_snapshot())
+        crop = create_blob(encode_image(detection.crop, "JPEG", quality=90))
         if event.kind == "start":
-            period = event.time, event.time
-            origin = self.models.uses_checker, self.models.uses_own_model
+            period, origin = (event.time, event.time), (models.uses_checker, models.project_id)
             sighting = Sighting(*period, event.label, probability, snapshot, crop, *origin)
-            session.live.sightings.append(sighting)
-            self._open_sightings[event.visit_id] = sighting
+            session.live.start_sighting(event.visit_id, sighting)
             self.start_count += 1
         else:
-            ended = self._open_sightings.pop(event.visit_id)
-            ended.is_open, ended.end_time = False, event.time
-            if not ended.correction:  # a correction refers to the crop that the visitor saw
-                ended.probability, ended.snapshot, ended.crop = probability, snapshot, crop
-        _enforce_limits(session)
-
-
-def _enforce_limits(session: SessionState) -> None:
-    """Remove the oldest sightings until the others fit `MAX_ENTRIES` and the memory quota."""
-    live = session.live
-    while live.sightings and not (len(live.sightings) <= MAX_ENTRIES and _try_reserving(session)):
-        del live.sightings[0]
-        live.removed_count += 1
-
-
-def _try_reserving(session: SessionState) -> bool:
-    try:
-        reserve_state_memory(session)
-    except LimitError:
-        return False
-    return True
+            best = {"probability": probability, "snapshot": snapshot, "crop": crop}
+            session.live.close_sighting(event.visit_id, end_time=event.time, **best)
 
 
 def _is_same_model(first: Model | None, second: Model | None) -> bool:

@@ -25,34 +25,23 @@ def get_reserved_bytes() -> int:
     return sum(sum(sizes.values()) for sizes in list(_reservations.values()))
 
 
-def has_reservation(owner: object) -> bool:
-    """Return whether `owner` has reserved any bytes."""
-    return any(_reservations.get(owner, {}).values())
-
-
-def reserve_memory(owner: object, purpose: str, size: int) -> None:
+def reserve_memory(owner: object, purpose: str, size: int, is_forced: bool = False) -> None:
     """Reserve `size` bytes, replacing the earlier reservation of `owner` for `purpose`.
 
     Raises LimitError, and keeps the earlier reservation, if the owner's share or the quota would
-    be exceeded.
+    be exceeded, unless `is_forced`.
     """
     with _lock:
         sizes = _reservations.setdefault(owner, {})
         increase = size - sizes.get(purpose, 0)
-        if increase > 0:
+        if increase > 0 and not is_forced:
             limits.VISITOR_MEMORY.check(sum(sizes.values()) + increase, "Your work would take")
             _check_quota(increase)
         sizes[purpose] = size
 
 
-def release_memory(owner: object) -> None:
-    """Release every reservation of `owner`."""
-    with _lock:
-        _reservations.pop(owner, None)
-
-
 @contextmanager
-def borrow_memory(owner: object, purpose: str, size: int) -> Iterator[None]:
+def reserve_temporarily(owner: object, purpose: str, size: int) -> Iterator[None]:
     """Reserve `size` bytes for the duration of the block. Raises LimitError like reserve_memory."""
     reserve_memory(owner, purpose, size)
     try:

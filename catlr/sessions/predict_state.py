@@ -6,10 +6,9 @@ from typing import Literal
 from catlr.datasets.example import Example
 from catlr.io.batch import SkippedFile
 from catlr.linear.logistic import Matrix
-from catlr.models.model import Model
-from catlr.sessions.validation import is_valid_example
+from catlr.sessions.project_state import ImageRecord
+from catlr.sessions.serialization import Blob
 
-ModelChoice = Literal["checker", "trained", "loaded"]
 ImageSource = Literal["Upload", "Snapshot", "Live"]
 
 
@@ -23,25 +22,34 @@ class UploadedImage:
     # Computed with the features, which saves a second run of the backbone. It is not saved.
     checker_attribution_map: Matrix | None = field(default=None, init=False)
 
-    def __post_init__(self) -> None:
-        if not is_valid_example(self.example):
-            raise ValueError("example has invalid pixels or features")
+
+@dataclass(frozen=True)
+class UploadedImageRecord:
+    image: ImageRecord
+    thumbnail: Blob
+    is_underexposed: bool
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str
+    contents: Blob
 
 
 @dataclass
 class PredictState:
-    model_choice: ModelChoice | None = None  # None: it follows the selected dataset
-    loaded_model: Model | None = None
-    loaded_model_name: str = ""  # its file's name
+    UNSAVED_FIELDS = ("model_choice", "compares_with_pixels", "image_source", "selected_id")
+
+    # "checker", "trained", "loaded" or a project's id. If empty, it follows the selected dataset.
+    model_choice: str = ""
     compares_with_pixels: bool = False
     image_source: ImageSource = "Upload"
+    selected_id: str | None = None  # of an image; None: the newest
 
-    images: list[UploadedImage] = field(default_factory=list)  # oldest first
-    selected_index: int | None = None  # in `images`
-    skipped: list[SkippedFile] = field(default_factory=list)  # of the latest selection of files
-    earlier_skipped: list[SkippedFile] = field(default_factory=list)
+    model_files: dict[str, ModelFile] = field(default_factory=dict)  # ids sort oldest first
+    images: dict[str, UploadedImageRecord] = field(default_factory=dict)  # likewise
+    features: dict[str, Blob] = field(default_factory=dict)  # by "<image id>/<extractor>"
+    skipped: dict[str, str] = field(default_factory=dict)  # the reason, by file name
 
-    @property
-    def selected_image(self) -> UploadedImage | None:
-        index = self.selected_index
-        return self.images[index] if index is not None and 0 <= index < len(self.images) else None
+    def list_skipped_files(self) -> list[SkippedFile]:
+        return [SkippedFile(*item) for item in self.skipped.items()]

@@ -1,90 +1,92 @@
-"""Frees the memory of departed and idle visitors, whose browsers restore them when they return."""
+"""Frees the memory of idle and departed visitors. Their browsers send again what a page needs."""
 
 import gc
 import threading
 import time
-from collections.abc import Iterator
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from weakref import WeakSet
 
 import streamlit as st
 
 from catlr.features import backbone
 from catlr.sessions import allocator, memory
-from catlr.sessions.caches import clear_session_cache
-from catlr.sessions.state import SessionState
+from catlr.sessions.blobs import drop_blobs
+from catlr.sessions.channel import StoreChannel
 from catlr.ui import streamlit_compat
 
-MIN_IDLE_SECONDS = 120  # after which a connected session may be evicted for another's reservation
+MIN_IDLE_SECONDS = 120  # after which a connected session's blobs may make room for another's
 SWEEP_INTERVAL = 5  # seconds
 
-# session -> (the time of its last use, Streamlit's id for it)
-_activity: WeakKeyDictionary[SessionState, tuple[float, str]] = WeakKeyDictionary()
+
+@dataclass(eq=False)
+class Visitor:
+    channel: StoreChannel
+    session_id: str  # Streamlit's
+    clear_session: Callable[[], None]
+    run_time: float = 0  # of the latest script run
+    connected_time: float = 0  # when it was last seen connected
+
+
+_visitors: WeakSet[Visitor] = WeakSet()
 _lock = threading.Lock()
 
 
-def record_activity(session: SessionState) -> None:
-    """Record that the current script run uses `session`."""
+def record_activity(channel: StoreChannel) -> None:
+    """Record that the current script run uses `channel`."""
+    if not (visitor := st.session_state.get("visitor")):
+        session_id = streamlit_compat.get_session_id()
+        visitor = Visitor(channel, session_id, streamlit_compat.make_session_clearer())
+        st.session_state.visitor = visitor
+    visitor.run_time = visitor.connected_time = time.monotonic()
     with _lock:
-        _activity[session] = time.monotonic(), streamlit_compat.get_session_id()
-
-
-def defer_interaction() -> None:
-    """If this run is the first since an eviction, keep the click or edit that started it."""
-    if st.session_state.pop("is_evicted", False):
-        st.session_state.deferred_widget_states = streamlit_compat.get_unread_widget_states()
-
-
-def replay_interaction(is_restored: bool) -> None:
-    """At the end of a run: once the session `is_restored`, apply what `defer_interaction` kept."""
-    st.session_state.is_replay = is_restored and has_deferred_interaction()
-    if st.session_state.is_replay:
-        streamlit_compat.request_replay(st.session_state.pop("deferred_widget_states"))
-
-
-def has_deferred_interaction() -> bool:
-    return bool(st.session_state.get("deferred_widget_states"))
-
-
-def is_replay() -> bool:
-    """Return whether this run replays an interaction, so that the browser's values may be stale."""
-    return bool(st.session_state.get("is_replay"))
+        _visitors.add(visitor)
 
 
 def start_eviction() -> None:
-    """Evict sessions when memory is short, and free expired ones in the background."""
+    """Drop blobs when memory is short, and free expired sessions in the background."""
     allocator.configure_allocator()
-    memory.register_eviction_callback(evict_sessions)
-    threading.Thread(target=_sweep_forever, name="catlr-sweeper", daemon=True).start()
+    memory.register_eviction_callback(evict_blobs)
+    timeout = st.get_option("server.disconnectedSessionTTL") + SWEEP_INTERVAL
+    threading.Thread(
+        target=_sweep_forever, args=[timeout], name="catlr-sweeper", daemon=True
+    ).start()
 
 
-def evict_sessions() -> Iterator[None]:
-    """Evict the disconnected sessions, then the idle ones, longest idle first; yield after each."""
-    streamlit_compat.drop_disconnected_sessions(only_expired=False)
-    gc.collect()
-    yield
-    with _lock:
-        candidates = sorted(_activity.items(), key=lambda item: item[1])
-    for session, (last_time, session_id) in candidates:
-        if not memory.has_reservation(session):  # it frees nothing, and no restore would follow
-            continue
-        is_idle = time.monotonic() - last_time > MIN_IDLE_SECONDS
-        if is_idle and streamlit_compat.replace_session_state(session_id, is_evicted=True):
-            vars(session).update(vars(SessionState()))  # a fragment may still reference it
-            clear_session_cache(session)
-            memory.release_memory(session)
-            _activity.pop(session, None)  # its id now belongs to its replacement
+def evict_blobs() -> Iterator[None]:
+    """Drop the blobs of disconnected and idle sessions, longest idle first; yield after each."""
+    for visitor in _list_visitors():
+        is_idle = time.monotonic() - visitor.run_time > MIN_IDLE_SECONDS
+        is_current = visitor.session_id == streamlit_compat.get_session_id()
+        if not is_current and (is_idle or not streamlit_compat.is_connected(visitor.session_id)):
+            drop_blobs(visitor.channel.session)
             yield
 
 
-def _sweep_forever() -> None:
-    previous_count = 0
+def _list_visitors() -> list[Visitor]:
+    with _lock:
+        return sorted(_visitors, key=lambda visitor: visitor.run_time)
+
+
+def _clear_expired_sessions(timeout: float) -> None:
+    """Empty the sessions that have been disconnected for `timeout` seconds."""
+    for visitor in _list_visitors():
+        if streamlit_compat.is_connected(visitor.session_id):
+            visitor.connected_time = time.monotonic()
+        elif time.monotonic() - visitor.connected_time > timeout:
+            visitor.clear_session()
+            with _lock:
+                _visitors.discard(visitor)
+
+
+def _sweep_forever(timeout: float) -> None:
     while True:
+        previous_count = len(_visitors)
         time.sleep(SWEEP_INTERVAL)
-        count = len(_activity)
-        if streamlit_compat.drop_disconnected_sessions(only_expired=True) < count:
+        previous_count = max(previous_count, len(_visitors))
+        _clear_expired_sessions(timeout)
+        if len(_visitors) < previous_count:
             gc.collect()  # a session is a reference cycle
-        if len(_activity) < max(count, previous_count):
-            if not _activity:
+            if not _visitors:
                 backbone.release_buffers()
             allocator.trim_heap()
-        previous_count = len(_activity)

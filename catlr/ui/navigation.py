@@ -9,16 +9,19 @@ import streamlit as st
 
 from catlr import CatlrError
 from catlr.datasets import course
-from catlr.errors import DownloadError
+from catlr.errors import DownloadError, LimitError
 from catlr.io.paths import DATA_DIRECTORY, SITE_DIRECTORY
+from catlr.sessions import projects
+from catlr.sessions.blobs import NotLoadedError
 from catlr.sessions.state import DEFAULT_SOURCE, OWN_SOURCE, SessionState
 from catlr.ui import text
-from catlr.ui.browser_store import sync_browser_store
+from catlr.ui.browser_store import run_with_store
 from catlr.ui.query_params import PARAMETER_NAMES, apply_history_step, write_query_params
-from catlr.ui.session import get_cache, get_dataset_cache, get_session
+from catlr.ui.session import get_cache, get_dataset_cache, get_session, show_loading
 from catlr.ui.startup import configure_process
-from catlr.ui.widgets.bindings import bind_attribute
+from catlr.ui.widgets.bindings import bind_attribute, bind_value
 from catlr.ui.widgets.components import mount_component
+from catlr.ui.widgets.notices import expire_notices, render_notices
 from catlr.ui.widgets.share import render_share_link
 
 PAGES = {
@@ -31,7 +34,8 @@ PAGES = {
     "class": ("Class", ":material/groups:"),
     "pictures": ("My pictures", ":material/add_photo_alternate:"),
 }
-SOURCE_LABELS = {"starter": "Starter set", "course": "Course set", OWN_SOURCE: "My pictures"}
+SOURCE_LABELS = {"starter": "Starter set", "course": "Course set"}
+DATASET_PAGES = ("explore", "train", "lesson", "homework")  # others need no project's images
 LOGO_PATH = DATA_DIRECTORY / "logo.svg"
 HIDDEN_STYLE = "<style>.st-key-history { display: none; }</style>"
 PRESENTING_STYLE = """<style>
@@ -52,18 +56,21 @@ def run_app() -> None:
     st.set_page_config(page_title="catlr", page_icon=DATA_DIRECTORY / "icon.png", layout="wide")
     st.logo(LOGO_PATH, size="large")
     session = get_session()
+    expire_notices()
     pages = list(map(get_page, PAGES))
     page = st.navigation(pages, position="hidden" if session.is_presenting else "top")
     if page.url_path == "lesson":
         apply_history_step(session)
     elif not page.url_path:
         _prepare_home_page(session)
+    cache, view = get_cache(), (page.url_path, session.project_id)
+    if cache.objects.get("view") != view:  # what the previous view needed is neither sent nor kept
+        cache.objects["view"], cache.used_keys, cache.incoming = view, set(), {}
     st.html(HIDDEN_STYLE)
     mount_component("history", "history", {})
     token = _is_routed.set(True)
     try:
-        with sync_browser_store():
-            page.run()
+        run_with_store(page.run)
     finally:
         _is_routed.reset(token)
 
@@ -90,10 +97,10 @@ def render_page(name: str, title: str | None, body: Callable[[], None]) -> None:
             _ensure_source_available(session)
             _render_header(session, title)
         write_query_params(session)
-        while session.notices:
-            st.warning(session.notices.pop(0))
+        render_notices()
     try:
-        body()
+        with show_loading():
+            body()
     except CatlrError as error:
         st.error(text.escape_markdown(str(error)))
 
@@ -108,13 +115,22 @@ def _prepare_home_page(session: SessionState) -> None:
 
 
 def _ensure_source_available(session: SessionState) -> None:
-    own_dataset = get_cache().own_dataset
-    if session.uses_own_images and not own_dataset:
-        session.source = DEFAULT_SOURCE
+    was_own = session.uses_own_images
+    if was_own and session.page not in DATASET_PAGES:
+        return
     try:
         get_dataset_cache()
+        if was_own and not session.uses_own_images:
+            is_known = session.project_id in session.projects
+            cause = "has too few images" if is_known else "is not saved in this browser"
+            session.notices.append(f"That project {cause}, so the starter set is shown.")
+    except NotLoadedError:
+        pass  # the page's body shows it
+    except LimitError as error:
+        session.source = DEFAULT_SOURCE
+        session.notices.append(f"{text.escape_markdown(str(error))} The starter set is shown.")
     except DownloadError:
-        session.source = OWN_SOURCE if own_dataset else DEFAULT_SOURCE
+        session.source = DEFAULT_SOURCE
         session.notices.append(
             f"The course set could not be downloaded. Put `{'` and `'.join(course.SHA256)}` in "
             f"`{_describe_course_directory()}` on the computer that runs this app, or upload them "
@@ -145,12 +161,23 @@ def _render_header(session: SessionState, title: str) -> None:
 
 
 def _render_source_control(session: SessionState) -> None:
+    labels = dict(SOURCE_LABELS)
+    newest_id = session.project_id or "".join(session.list_project_ids()[-1:])
+    project = session.projects.get(newest_id)
+    if session.uses_own_images or (project and project.model):
+        labels[OWN_SOURCE] = text.escape_markdown((project or session.project).name)
+
+    def select_source(source: str) -> None:
+        if source == OWN_SOURCE:
+            projects.select_for_training(get_session(), newest_id)
+        get_session().source = source
+
     st.segmented_control(
         "Data set",
-        [source for source in SOURCE_LABELS if source != OWN_SOURCE or get_cache().own_dataset],
-        format_func=SOURCE_LABELS.__getitem__,
+        list(labels),
+        format_func=labels.__getitem__,
         default=session.source,
         required=True,
         label_visibility="collapsed",
-        **bind_attribute("source"),
+        **bind_value("source", session.source, select_source),
     )

@@ -11,19 +11,20 @@ from catlr.parallel import ProgressCallback
 
 WAIT_NOTICE_INTERVAL = 0.7  # seconds
 PROGRESS_INTERVAL = 0.2  # seconds
+MAX_LIGHT_FILE_COUNT = 8
 
-_heavy_slot = threading.RLock()  # shared by all sessions, so that their light work stays fast
+_compute_lock = threading.RLock()  # shared by all sessions, so that their light work stays fast
 
 
 @contextmanager
-def acquire_heavy_slot(is_heavy: bool = True) -> Iterator[None]:
+def acquire_compute_lock(is_heavy: bool = True) -> Iterator[None]:
     """Run the block once no other session runs a heavy job; immediately if not `is_heavy`."""
     if not is_heavy:
         yield
         return
     notice = st.empty()
     start_time = time.monotonic()
-    while not _heavy_slot.acquire(timeout=WAIT_NOTICE_INTERVAL):
+    while not _compute_lock.acquire(timeout=WAIT_NOTICE_INTERVAL):
         elapsed = time.monotonic() - start_time
         message = f"Waiting for another visitor's job ({elapsed:.0f} s)…"
         notice.info(message, icon=":material/timer:")
@@ -31,7 +32,7 @@ def acquire_heavy_slot(is_heavy: bool = True) -> Iterator[None]:
         notice.empty()
         yield
     finally:
-        _heavy_slot.release()
+        _compute_lock.release()
 
 
 @contextmanager
@@ -51,3 +52,11 @@ def show_progress(title: str) -> Iterator[ProgressCallback]:
         yield update_progress
     finally:
         placeholder.empty()
+
+
+@contextmanager
+def schedule_reading(file_count: int) -> Iterator[ProgressCallback]:
+    """The ReadScheduler of the pages: many files are a heavy job."""
+    is_heavy = file_count > MAX_LIGHT_FILE_COUNT
+    with acquire_compute_lock(is_heavy), show_progress("Reading images") as progress:
+        yield progress

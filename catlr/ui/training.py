@@ -9,10 +9,11 @@ from catlr import Model, Run, Settings
 from catlr.features.registry import get_extractor
 from catlr.linear.logistic import Matrix, predict_labels, sigmoid
 from catlr.linear.metrics import compute_accuracy
+from catlr.sessions.project_data import save_project_features
 from catlr.sessions.training_job import TrainingJob
-from catlr.training.evaluation import Evaluation, evaluate_features
+from catlr.training.evaluation import Evaluation, evaluate_features, evaluate_test_split
 from catlr.training.matrices import FeatureMatrices, get_feature_matrices
-from catlr.ui.scheduler import acquire_heavy_slot, show_progress
+from catlr.ui.scheduler import acquire_compute_lock, show_progress
 from catlr.ui.session import get_cache, get_dataset, get_dataset_cache, get_session, update_settings
 
 SLICE_SECONDS = 0.6  # of training between page updates
@@ -40,7 +41,7 @@ class RunResult:
 
     @cached_property
     def test(self) -> Evaluation:
-        return evaluate_features(self.model, self.run.data.X_test, self.run.data.y_test)
+        return evaluate_test_split(self.model, self.run.data)
 
     def compute_accuracy_curves(self) -> Matrix:
         """Return the training and the test accuracy at each step, shape (2, steps + 1).
@@ -66,8 +67,11 @@ def get_matrices(features: str = "pixels") -> FeatureMatrices:
     dataset = get_dataset()
     if not get_extractor(features).requires_backbone or features in dataset.matrix_cache:
         return get_feature_matrices(dataset, features)
-    with acquire_heavy_slot(), show_progress("Computing features") as progress:
-        return get_feature_matrices(dataset, features, progress)
+    with acquire_compute_lock(), show_progress("Computing features") as progress:
+        matrices = get_feature_matrices(dataset, features, progress)
+    if (session := get_session()).uses_own_images:
+        save_project_features(session, session.project_id)
+    return matrices
 
 
 def get_shared_job(settings: Settings) -> TrainingJob:
@@ -79,7 +83,7 @@ def get_shared_job(settings: Settings) -> TrainingJob:
 def advance_job(job: TrainingJob) -> Run:
     """Train for one time slice, and return the run so far."""
     is_slow = job.cpu_seconds >= SLICE_SECONDS or len(job.data.y) >= HEAVY_IMAGE_COUNT
-    with acquire_heavy_slot(is_slow and not job.is_done):
+    with acquire_compute_lock(is_slow and not job.is_done):
         return job.advance(SLICE_SECONDS)
 
 

@@ -4,9 +4,8 @@ from threading import Thread
 import pytest
 
 from catlr import CatlrError, checker
-from catlr.errors import LimitError
-from catlr.sessions import live_monitor, own_images
-from catlr.sessions.caches import get_session_cache
+from catlr.sessions import live_monitor, live_state, memory, projects
+from catlr.sessions.blobs import read_blob
 from catlr.sessions.live_corrections import (
     correct_sighting,
     get_corrected_checker,
@@ -14,6 +13,7 @@ from catlr.sessions.live_corrections import (
 )
 from catlr.sessions.live_monitor import LiveModels, LiveMonitor
 from catlr.sessions.live_state import Gap, LiveState, Sighting
+from catlr.sessions.serialization import create_blob
 from catlr.sessions.state import SessionState
 from harness.paths import SAMPLES_DIRECTORY, load_sample
 from tests.helpers import make_noise_image
@@ -26,6 +26,7 @@ from tests.monitoring.scenes import (
     build_visit,
     compose_scene,
 )
+from tests.sessions.tabs import Tab
 
 CROP_MODELS = LiveModels(RED_MODEL, uses_checker=True)
 
@@ -48,7 +49,12 @@ class Webcam:
         self.send_images(compose_scene([build_visit(0.2, 9, color=color)], 1))
 
     def list_sightings(self):
-        return [(sighting.label, sighting.is_open) for sighting in self.live.sightings]
+        open_ids = self.live.open_ids.values()
+        return [(sighting.label, key in open_ids) for key, sighting in self.live.sightings.items()]
+
+    @property
+    def first_sighting(self):
+        return next(iter(self.live.sightings.values()))
 
 
 def test_sighting_stays_open_until_the_camera_stops_and_then_a_gap_follows():
@@ -58,18 +64,19 @@ def test_sighting_stays_open_until_the_camera_stops_and_then_a_gap_follows():
     assert webcam.list_sightings() == [("cat", True)]
     webcam.monitor.check_timeout(webcam.session, webcam.time + 6, webcam.time + 6)
     assert webcam.list_sightings() == [("cat", False)]
-    assert webcam.live.sightings[0].end_time == pytest.approx(1001)
+    assert webcam.first_sighting.end_time == pytest.approx(1001)
     webcam.time += 60
     webcam.send_cat()
     assert webcam.list_sightings() == [("cat", False), ("cat", True)]
-    [gap] = webcam.live.gaps
+    [gap] = webcam.live.gaps.values()
     assert (gap.start_time, gap.end_time) == pytest.approx((1001, 1061.2))
 
 
-def test_restored_sighting_is_closed():
-    webcam = Webcam()
+def test_sighting_is_open_only_in_the_tab_that_watches():
+    webcam = Webcam(session=(tab := Tab()).session)
     webcam.send_cat()
-    assert Webcam(session=webcam.session).list_sightings() == [("cat", False)]
+    tab.run_page()
+    assert Webcam(session=Tab(tab.store).session).list_sightings() == [("cat", False)]
 
 
 def test_new_model_ends_the_sighting_but_a_new_threshold_does_not():
@@ -90,7 +97,7 @@ def test_setting_the_clock_back_keeps_the_sighting_and_its_timeout():
     webcam.send_cat()
     webcam.clock_change = 0
     webcam.send_cat()
-    [sighting] = webcam.live.sightings
+    [sighting] = webcam.live.sightings.values()
     assert sighting.end_time - sighting.start_time == pytest.approx(1.6) and not webcam.live.gaps
     webcam.monitor.check_timeout(webcam.session, webcam.time + 6, webcam.time - 3600)
     assert webcam.list_sightings() == [("cat", False)]
@@ -106,43 +113,55 @@ def test_other_models_classify_the_whole_view():
     assert webcam.list_sightings() == [("cat", False)]
 
 
-@pytest.mark.parametrize("limit", ["count", "memory"])
-def test_oldest_sightings_are_removed_and_counted(monkeypatch, limit):
-    def reserve_two_sightings(session):
-        if len(session.live.sightings) > 2:
-            raise LimitError
-
-    if limit == "count":
-        monkeypatch.setattr(live_monitor, "MAX_ENTRIES", 2)
-    else:
-        monkeypatch.setattr(live_monitor, "reserve_state_memory", reserve_two_sightings)
+def test_oldest_sightings_are_removed_and_counted(monkeypatch):
+    monkeypatch.setattr(live_state, "MAX_ENTRIES", 2)
     webcam = Webcam()
     for _ in range(3):
         webcam.send_cat()
         webcam.time += 10
     assert (len(webcam.live.sightings), webcam.live.removed_count) == (2, 1)
-    assert webcam.live.sightings[0].start_time > 1010
+    assert webcam.first_sighting.start_time > 1010
 
 
-def test_wrong_name_adds_the_crop_to_the_other_cats_training_images(session):
-    for label, name in enumerate(IDENTITY_MODEL.classes):
-        own_images.rename_class(session, label, name)
-    webcam = Webcam(LiveModels(RED_MODEL, IDENTITY_MODEL, True, True), session)
-    webcam.send_cat(MAGENTA)
-    [sighting] = webcam.live.sightings
-    assert (sighting.label, list_corrections(session, sighting)) == ("Tom", ["Felix", "not cat"])
-    correct_sighting(session, sighting, "Felix")
-    examples = get_session_cache(session).own_dataset.dataset.train.examples
+def test_another_visitors_memory_use_removes_no_sighting(monkeypatch):
+    monkeypatch.setenv("CATLR_MEMORY_MB", "1")
+    memory.reserve_memory(other := SessionState(), "blobs", 1_000_000, is_forced=True)
+    webcam = Webcam(session=(tab := Tab()).session)
+    for _ in range(3):
+        webcam.send_cat()
+        webcam.time += 10
+        tab.run_page()
+    memory.reserve_memory(other, "blobs", 0)
+    monkeypatch.undo()
+    tab = Tab(tab.store)
+    snapshots = [
+        tab.run_page(read_blob, each.snapshot) for each in tab.session.live.sightings.values()
+    ]
+    assert len(snapshots) == 3 and all(snapshots)
+
+
+def test_wrong_name_adds_the_crop_to_the_other_cats_training_images(tab):
+    session = tab.session
+    for class_id, name in enumerate(IDENTITY_MODEL.classes):
+        projects.rename_class(session, "first", class_id, name)
+    Webcam(LiveModels(RED_MODEL, IDENTITY_MODEL, True, "first"), session).send_cat(MAGENTA)
+    [(sighting_id, sighting)] = session.live.sightings.items()
+    assert sighting.label == "Tom"
+    assert list_corrections(session, sighting) == {"Felix": 0, "not cat": None}
+    for _ in range(2):  # a double click
+        correct_sighting(session, sighting_id, "Felix")
+    examples = tab.load_project().dataset_cache.dataset.train.examples
     assert [example.label for example in examples if "sighting" in example.name] == [0]
-    assert session.live.false_alarms == []
+    assert not session.live.false_alarms
 
 
 def test_false_alarm_retrains_only_this_visitors_checker(backbone_session):
-    session, crop = SessionState(), (SAMPLES_DIRECTORY / "cat.jpg").read_bytes()
-    sighting = Sighting(0, 0, "cat", 0.9, make_noise_image(0), crop, True, False)
+    session, crop = SessionState(), create_blob((SAMPLES_DIRECTORY / "cat.jpg").read_bytes())
+    snapshot = create_blob(make_noise_image(0))
+    session.live.sightings["a"] = sighting = Sighting(0, 0, "cat", 0.9, snapshot, crop, True)
     assert get_corrected_checker(session) is checker()
-    correct_sighting(session, sighting, *list_corrections(session, sighting))
-    assert [example.label for example in session.collection.examples] == [0]
+    correct_sighting(session, "a", *list_corrections(session, sighting))
+    assert not session.projects and not session.uploads
     other_view = load_sample("cat").rotate(2)
     probabilities = [
         get_corrected_checker(each).compute_probability(other_view)

@@ -32,7 +32,9 @@ def test_eviction_stops_as_soon_as_the_reservation_fits():
     idle, active = [SessionState() for _ in range(3)], SessionState()
     for session in idle:
         memory.reserve_memory(session, "images", 30 * MB)
-    memory.register_eviction_callback(lambda: map(memory.release_memory, idle))
+    memory.register_eviction_callback(
+        lambda: (memory.reserve_memory(each, "images", 0) for each in idle)
+    )
     memory.reserve_memory(active, "images", 60 * MB)
     assert memory.get_reserved_bytes() == 90 * MB
 
@@ -45,9 +47,9 @@ def test_one_visitor_cannot_take_the_whole_quota():
     assert memory.get_reserved_bytes() == 60 * MB
 
 
-def test_borrowed_memory_is_released_after_an_error():
+def test_temporary_memory_is_released_after_an_error():
     owner = SessionState()
-    with pytest.raises(KeyError), memory.borrow_memory(owner, "solve", MB):
+    with pytest.raises(KeyError), memory.reserve_temporarily(owner, "solve", MB):
         assert memory.get_reserved_bytes() == MB
         raise KeyError
     assert memory.get_reserved_bytes() == 0

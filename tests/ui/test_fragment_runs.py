@@ -19,6 +19,7 @@ def test_fragment_run_waits_for_the_last_event_of_a_finished_run(monkeypatch):
     monkeypatch.setattr("streamlit.runtime.app_session.ScriptRunner", runner_class)
     monkeypatch.setattr(AppSession, "has_fragment", lambda *_: True)
     monkeypatch.setattr(AppSession, "_create_scriptrunner", AppSession._create_scriptrunner)
+    monkeypatch.setattr(streamlit_compat, "is_connected", lambda _: True)
     streamlit_compat.defer_fragment_runs()
 
     async def request_runs():

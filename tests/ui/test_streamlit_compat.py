@@ -22,7 +22,7 @@ from catlr.ui import streamlit_compat
 ROOT = Path(__file__).parents[2]
 
 
-def test_dropping_and_clearing_a_session_free_its_state(monkeypatch):
+def test_only_a_connected_session_is_connected(monkeypatch):
     async def check_sessions():
         config = RuntimeConfig(
             script_path=str(ROOT / "app.py"),
@@ -33,36 +33,43 @@ def test_dropping_and_clearing_a_session_free_its_state(monkeypatch):
         manager = Runtime(config)._session_mgr
         script = ScriptData(config.script_path)
         ids = [manager.connect_session(MagicMock(), script, {}) for _ in range(2)]
-        departed, idle = (manager.get_session_info(key).session.session_state for key in ids)
-        departed["image"] = idle["image"] = b"private"
-        departed._new_widget_state.widget_metadata["widget"] = MagicMock()
         manager.disconnect_session(ids[0])
-
-        assert streamlit_compat.drop_disconnected_sessions(only_expired=True) == 2
-        assert not streamlit_compat.replace_session_state(ids[0])
-        assert "image" in departed
-        assert streamlit_compat.drop_disconnected_sessions(only_expired=False) == 1
-        assert "image" not in departed and "image" in idle
-        assert not departed._new_widget_state.widget_metadata
-        assert streamlit_compat.replace_session_state(ids[1], is_evicted=True)
-        assert idle.filtered_state == {"is_evicted": True}
+        assert list(map(streamlit_compat.is_connected, ids)) == [False, True]
 
     monkeypatch.setattr(Runtime, "_instance", None)
     asyncio.run(check_sessions())
 
 
-def test_fragment_run_and_session_id_come_from_the_script_context():
+def test_cleared_session_frees_what_its_state_callbacks_and_fragments_hold():
     def run_script():
+
+        import gc
+        import weakref
+
         import streamlit as st
-        from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-        from catlr.ui.streamlit_compat import get_session_id, is_fragment_run
+        from catlr.ui.streamlit_compat import get_session_id, make_session_clearer
 
-        st.session_state.results = [bool(get_session_id()), is_fragment_run()]
-        get_script_run_ctx().fragment_ids_this_run = ["fragment"]
-        st.session_state.results.append(is_fragment_run())
+        def render_page(images):
+            st.session_state.image = images[0]
+            st.button("Remove", on_click=print, args=[images[1]])
+            st.fragment(lambda image: None)(images[2])
+            return list(map(weakref.ref, images))
 
-    assert AppTest.from_function(run_script).run().session_state["results"] == [True, False, True]
+        references = render_page([set(), set(), set()])
+        gc.collect()
+        assert get_session_id() and all(reference() is not None for reference in references)
+        make_session_clearer()()
+        gc.collect()
+        assert all(reference() is None for reference in references)
+
+    assert not AppTest.from_function(run_script).run().exception
+
+
+def test_at_most_seven_private_names_are_used():
+    source = Path(streamlit_compat.__file__).read_text("utf-8")
+    assert 0 < len(set(re.findall(r"\.(_[a-z]\w+)", source))) <= 7
+    assert "AttributeError" not in source
 
 
 def test_get_internal_ip_returns_the_address_of_the_outgoing_interface(monkeypatch):
@@ -87,6 +94,7 @@ def test_no_other_module_imports_a_private_api():
         re.MULTILINE,
     )
     paths = [ROOT / "app.py", *ROOT.glob("pages/*.py"), *ROOT.glob("catlr/**/*.py")]
+    paths = [path for path in paths if path.parent.name != "review"]  # a Starlette app of its own
     matches = [path.name for path in paths if pattern.search(path.read_text("utf-8"))]
     assert matches == ["streamlit_compat.py"]
 

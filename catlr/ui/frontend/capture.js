@@ -1,13 +1,11 @@
-// Captures frames while a class's button is held, and hands them to the store.
+// Captures frames while a class's button is held, and hands each to the store.
 import { decodeBase64 } from "./base64.js";
 import { buildCameraHtml, openCamera } from "./camera.js";
 import { createCleanup, getOrCreateInstance } from "./component.js";
-import { describePendingFiles } from "./intake.js";
-import { sendFiles, subscribe } from "./sync.js";
+import { subscribe } from "./sync.js";
+import { describePendingFiles, sendFiles } from "./uploads.js";
 
 const CAPTURE_INTERVAL_MS = 200;
-const FRAMES_PER_BATCH = 25;
-const TARGETS = ["capture-0", "capture-1"]; // indexed by label
 const HTML = `<div class="capture">
     ${buildCameraHtml(`<div class="overlay" data-part="overlay" hidden></div>`)}
     <div class="row"><button data-part="hold1"></button><button data-part="hold0"></button></div>
@@ -20,37 +18,31 @@ export let activeCapture;
 function createCapture(parts) {
   const camera = openCamera(parts);
   const buttons = [parts.hold0, parts.hold1];
-  let recording; // { label, timer, frames, count }, while a button is held
+  let destinations; // by label
+  let recording; // { destination, timer, count }, while a button is held
 
   function setOverlay(text) {
     Object.assign(parts.overlay, { hidden: !text, textContent: text });
   }
 
-  function submitFrames() {
-    const frames = recording.frames.splice(0);
-    if (frames.length) sendFiles(frames, { target: TARGETS[recording.label] });
-  }
-
   function appendFrame() {
     const url = camera.captureFrame();
     if (!url) return;
-    recording.frames.push({ name: "", blob: new Blob([decodeBase64(url.split(",")[1])]) });
+    sendFiles([{ name: "", blob: new Blob([decodeBase64(url.split(",")[1])]) }], recording);
     setOverlay(`${++recording.count} taken`);
-    if (recording.frames.length >= FRAMES_PER_BATCH) submitFrames();
   }
 
-  // The label is fixed here, because the focus may be on the other button when the key is released.
+  // The class is fixed here, because the focus may be on the other button when the key is released.
   function startRecording(label) {
     if (recording) return;
     const timer = setInterval(appendFrame, CAPTURE_INTERVAL_MS);
-    recording = { label, timer, frames: [], count: 0 };
+    recording = { destination: destinations[label], timer, count: 0 };
     appendFrame();
   }
 
   function stopRecording() {
     if (!recording) return;
     clearInterval(recording.timer);
-    submitFrames();
     recording = undefined;
     setOverlay("");
   }
@@ -68,14 +60,19 @@ function createCapture(parts) {
     button.onpointerup = button.onpointerleave = button.onkeyup = button.onblur = stopRecording;
   }
   subscribe(parts.status, (store) => {
-    parts.status.textContent = describePendingFiles(store, ...TARGETS);
+    parts.status.textContent = describePendingFiles(store, { target: "capture" });
   });
 
   return {
     /** Return a frame as `captureFrame` does, or null while recording. */
     sampleFrame: () => (recording ? null : camera.captureFrame()),
     showAnswer: (text) => recording || setOverlay(text),
-    update({ classes }) {
+    update({ classes, classIds, projectId }) {
+      destinations = classIds.map((id) => ({
+        target: "capture",
+        project_id: projectId,
+        class_id: id,
+      }));
       for (const [label, name] of classes.entries())
         buttons[label].textContent = `Hold for “${name}”`;
     },

@@ -1,7 +1,7 @@
-// A button that requests a file chunk by chunk (see downloads.py), and saves it from a Blob.
-import { decodeBase64 } from "./base64.js";
+// A button that requests a file (see downloads.py), and saves it from a Blob.
 import { getOrCreateInstance } from "./component.js";
 import { createElement } from "./dom.js";
+import { downloadHandlers, receiveReply } from "./sync.js";
 
 const HTML = `<div class="download">
   <button type="button" data-part="button">
@@ -23,49 +23,39 @@ function saveBlob(blob, fileName) {
 
 function createDownloader() {
   let component, parts; // of the latest render
-  let transfer = null; // { id, offset, chunks, hash, attempt }
+  let request = null; // { id, attempt }
   let timer;
 
-  function setTransfer(newTransfer, message) {
-    transfer = newTransfer;
+  function setRequest(newRequest, message) {
+    if (newRequest?.id !== request?.id) downloadHandlers.delete(request?.id);
+    request = newRequest;
     parts.status.textContent = message;
     clearTimeout(timer);
-    if (transfer) timer = setTimeout(retryRequest, FIRST_TIMEOUT * 2 ** transfer.attempt);
-    const { id, offset, attempt } = transfer ?? {};
-    component.setStateValue("request", transfer && { id, offset, attempt });
+    if (request) timer = setTimeout(retryRequest, FIRST_TIMEOUT * 2 ** request.attempt);
+    component.setStateValue("request", request);
   }
 
-  function startTransfer() {
-    setTransfer({ id: String(Math.random()), offset: 0, chunks: [], attempt: 0 }, "Preparing…");
+  function startRequest() {
+    setRequest({ id: String(Math.random()), attempt: 0 }, "Preparing…");
+    downloadHandlers.set(request.id, (bytes) => {
+      saveBlob(new Blob([bytes], { type: "application/octet-stream" }), component.data.fileName);
+      setRequest(null, "");
+    });
   }
 
   function retryRequest() {
-    if (!parts.button.isConnected) return; // the visitor has left, or the session is being restored
-    setTransfer({ ...transfer, attempt: transfer.attempt + 1 }, parts.status.textContent);
-  }
-
-  function receiveResponse({ id, offset, chunk, size, hash, error }) {
-    if (id !== transfer?.id || offset !== transfer.offset) return; // a repeated response
-    if (error) return setTransfer(null, error);
-    // A restarted server builds the file again, and its bytes may differ.
-    if (offset > 0 && hash !== transfer.hash) return startTransfer();
-    const bytes = decodeBase64(chunk);
-    const chunks = [...transfer.chunks, new Blob([bytes])];
-    const end = offset + bytes.length;
-    if (end < size) {
-      const progress = `${Math.floor((100 * end) / size)}%`;
-      return setTransfer({ ...transfer, offset: end, chunks, hash }, progress);
-    }
-    saveBlob(new Blob(chunks, { type: "application/octet-stream" }), component.data.fileName);
-    setTransfer(null, "");
+    if (parts.button.isConnected)
+      setRequest({ ...request, attempt: request.attempt + 1 }, "Preparing…");
   }
 
   return function update(newComponent) {
     component = newComponent;
+    const { label, reply, failure } = component.data;
     parts = getOrCreateInstance(component.parentElement, HTML, (newParts) => newParts);
-    parts.label.textContent = component.data.label;
-    parts.button.onclick = startTransfer;
-    if (component.data.response) receiveResponse(component.data.response);
+    parts.label.textContent = label;
+    parts.button.onclick = startRequest;
+    if (reply) receiveReply(reply);
+    if (failure && failure.id === request?.id) setRequest(null, failure.message);
   };
 }
 

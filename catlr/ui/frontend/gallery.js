@@ -1,4 +1,4 @@
-// A grid of thumbnails that reports the index of the clicked one.
+// A grid of thumbnails that reports the id of the clicked one.
 import { getOrCreateInstance } from "./component.js";
 import { createElement } from "./dom.js";
 
@@ -13,6 +13,6 @@ export default function renderGallery({ parentElement, data, setTriggerValue }) 
       grid.children[index] ?? grid.appendChild(createElement("button", {}, createElement("img")));
     Object.assign(button, { title: tile.name, ariaPressed: String(tile.marked) });
     Object.assign(button.firstChild, { src: tile.url, alt: tile.name });
-    button.onclick = () => setTriggerValue("clicked", index);
+    button.onclick = () => setTriggerValue("clicked", tile.id);
   }
 }

@@ -1,7 +1,8 @@
 // A drop zone for files and directories, which hands them to the store.
 import { getOrCreateInstance } from "./component.js";
 import { createElement } from "./dom.js";
-import { sendFiles, subscribe } from "./sync.js";
+import { subscribe } from "./sync.js";
+import { describePendingFiles, sendFiles } from "./uploads.js";
 
 const HTML = `<div class="intake" data-part="zone" role="group">
     <p data-part="label"></p>
@@ -29,16 +30,6 @@ async function listEntry(entry) {
 
 function describeFile(blob) {
   return { name: blob.webkitRelativePath || blob.name, blob };
-}
-
-/** Return the sentence about the unsent files for those of `targets`, or "" if there are none. */
-export function describePendingFiles({ record, isConnected }, ...targets) {
-  const headers = record.batches.map(({ header }) => header);
-  const own = headers.filter(({ target }) => targets.includes(target));
-  const count = own.reduce((sum, { files }) => sum + files.length, 0);
-  const files = `${count.toLocaleString("en")} ${count === 1 ? "file" : "files"}`;
-  if (!count) return "";
-  return isConnected ? `Adding ${files}…` : `No connection. ${files} will be sent when it is back.`;
 }
 
 function createIntake({ zone, label, filesButton, directoryButton, input, status }) {
@@ -78,7 +69,7 @@ function createIntake({ zone, label, filesButton, directoryButton, input, status
     directoryButton.hidden = data.isSingle;
     input.multiple = !data.isSingle;
     subscribe(zone, (store) => {
-      const message = describePendingFiles(store, data.target);
+      const message = describePendingFiles(store, data.destination);
       if (status.textContent !== message) status.textContent = message;
     });
   };

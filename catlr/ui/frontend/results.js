@@ -1,4 +1,4 @@
-// A grid of thumbnails with their verdicts, which reports the index of the clicked image.
+// A grid of thumbnails with their verdicts, which reports the id of the clicked image.
 import { getOrCreateInstance } from "./component.js";
 import { createElement } from "./dom.js";
 
@@ -19,7 +19,7 @@ export default function renderResults({ parentElement, data, setTriggerValue }) 
       createElement("small", {}, tile.name),
     );
     button.onclick = ({ detail: clickCount }) => {
-      setTriggerValue("clicked", tile.index);
+      setTriggerValue("clicked", tile.id);
       // With the keyboard, the focused tile stays in view instead.
       if (clickCount) document.querySelector(".st-key-verdicts h2")?.scrollIntoView(SCROLLING);
     };

@@ -2,10 +2,10 @@
 import { decodeBase64 } from "./base64.js";
 import { buildCameraHtml, openCamera } from "./camera.js";
 import { createCleanup, getOrCreateInstance } from "./component.js";
-import { describePendingFiles } from "./intake.js";
-import { sendFiles, subscribe } from "./sync.js";
+import { subscribe } from "./sync.js";
+import { describePendingFiles, sendFiles } from "./uploads.js";
 
-const TARGET = "snapshot";
+const DESTINATION = { target: "snapshot" };
 const HTML = `${buildCameraHtml("")}
   <div class="row"><button data-part="shutter">Take Photo</button></div>
   <p data-part="status" role="status"></p>`;
@@ -19,10 +19,10 @@ function createSnapshot(parts) {
       return;
     }
     const blob = new Blob([decodeBase64(url.split(",")[1])]);
-    sendFiles([{ name: "", blob }], { target: TARGET });
+    sendFiles([{ name: "", blob }], { destination: DESTINATION });
   };
   subscribe(parts.status, (store) => {
-    parts.status.textContent = describePendingFiles(store, TARGET);
+    parts.status.textContent = describePendingFiles(store, DESTINATION);
   });
   return camera;
 }

@@ -1,52 +1,72 @@
-// The browser's end of the protocol that catlr/sessions/channel.py describes.
-import { decodeBase64 } from "./base64.js";
-import { buildRestoreBatch, createBatches, encodeChunk } from "./batches.js";
+// The browser's end of the exchange with catlr/sessions/channel.py.
+import { buildChunks, findMissingOffsets, incoming, receiveChunks } from "./chunks.js";
+import { findReferences } from "./database.js";
 import * as local from "./workspace.js";
 
-const INITIAL_TIMEOUT_MS = 4000;
+const INITIAL_TIMEOUT_MS = 3000; // it doubles with each retry, to allow for slow links
 const MAX_TIMEOUT_MS = 64_000;
+const SCOPED_KEY = /^projects\/([^/]+)\/(?:images|features)\//; // sent only when a page asks
 
-const { workspace } = local;
+const { workspace, tabChannel } = local;
 const listeners = new Map(); // by element
 const retiredChannels = new Set();
-const tabChannel = new BroadcastChannel("catlr");
 
-let tasks = local.openWorkspace(); // the end of the queue of operations on the state below
+/** The keys of the uploads that this tab applies. */
+export const ownUploads = new Set();
+/** By request id, a function to call with the bytes of a download. */
+export const downloadHandlers = new Map();
+
+let tasks = local.loadRecords().then(adoptUploads); // the end of the queue of operations
 let taskCount = 0;
-let reply; // the latest
+let server; // { reply, records, scopes, savedSequence, messageId }: the session, as far as we know
 let sendTrigger;
-let restoredChannel; // the channel whose document continues this tab's record
-let restoreBatch;
-let messageId = 0;
-let sentChannel; // that of the latest message
 let retryTimer; // set while a message is unacknowledged
-let timeout = INITIAL_TIMEOUT_MS;
+let isMessageDue = false;
+let isReconnected = false;
 let isStopped = false;
 
-// Streamlit has no public event for its connection. After a restart it reconnects without a rerun.
+// Streamlit has no public event for its state. After a restart it reconnects without a rerun.
 const app = document.querySelector("[data-test-connection-state]");
 const isConnected = () => (app?.dataset.testConnectionState ?? "CONNECTED") === "CONNECTED";
+const isRunning = () => ["running", "rerunRequested"].includes(app?.dataset.testScriptState);
 if (app) {
-  const observer = new MutationObserver(() => enqueueTask(handleConnectionChange));
-  observer.observe(app, { attributeFilter: ["data-test-connection-state"] });
+  new MutationObserver((mutations) => {
+    const hasChanged = mutations.some(({ attributeName }) => attributeName.includes("connection"));
+    if (hasChanged) enqueueTask(handleConnectionChange);
+    else if (isMessageDue) enqueueTask();
+  }).observe(app, { attributeFilter: ["data-test-connection-state", "data-test-script-state"] });
 }
-tabChannel.onmessage = () => clearAllWork(false);
+tabChannel.onmessage = ({ data }) => {
+  if (data === "clear") return clearAllWork(false);
+  if (data === "changed" && document.hidden) return; // it would rerun a page that nobody sees
+  enqueueTask(() => local.loadRecords().then(() => data === "closed" && adoptUploads()));
+};
+addEventListener("pagehide", () => tabChannel.postMessage("closed"));
+addEventListener("visibilitychange", () => document.hidden || enqueueTask(local.loadRecords));
 
 // When the app is updated, an open page loads this module again, and the new copy takes over.
 dispatchEvent(new Event("catlr-store-loaded"));
-addEventListener("catlr-store-loaded", () => {
-  isStopped = true;
-  cancelRetry();
-});
+addEventListener("catlr-store-loaded", stopExchange);
 addEventListener("beforeunload", (event) => {
-  if (!isStopped && (local.hasUnsavedFiles() || getReportableError())) event.preventDefault();
+  if (!isStopped && local.hasUnsavedChanges()) event.preventDefault();
 });
 
-function enqueueTask(task) {
+function stopExchange() {
+  isStopped = true;
+  cancelRetry();
+}
+
+function adoptUploads() {
+  for (const key of workspace.records.keys()) if (key.startsWith("uploads/")) ownUploads.add(key);
+}
+
+/** Run `task` after all earlier ones, then tell the server whatever it needs to know. */
+export function enqueueTask(task) {
   taskCount++;
   notifyListeners();
   tasks = tasks
-    .then(() => isStopped || task())
+    .then(() => isStopped || task?.())
+    .then(() => isStopped || (server && sendChanges()))
     .catch(reportError)
     .finally(() => {
       taskCount--;
@@ -55,8 +75,8 @@ function enqueueTask(task) {
 }
 
 function notifyListeners() {
-  const { batches } = workspace.record;
-  const isBusy = Boolean(taskCount || retryTimer || restoreBatch || batches.length);
+  const hasUploads = [...ownUploads].some((key) => workspace.records.has(key));
+  const isBusy = Boolean(taskCount || retryTimer || isMessageDue || hasUploads);
   for (const [element, listener] of listeners) {
     if (element.isConnected) listener({ ...workspace, isBusy, isConnected: isConnected() });
     else listeners.delete(element);
@@ -69,50 +89,109 @@ export function subscribe(element, listener) {
   notifyListeners();
 }
 
-/** Process the server's `data`. `setTriggerValue` is that of the component that takes messages. */
-export function receiveReply(data, setTriggerValue) {
+/** Process the server's `reply`. `setTriggerValue` is that of the component that takes messages. */
+export function receiveReply(reply, setTriggerValue) {
   sendTrigger = setTriggerValue ?? sendTrigger;
   enqueueTask(async () => {
-    const isNewChannel = data.channel !== reply?.channel;
-    if (isNewChannel ? retiredChannels.has(data.channel) : data.sequence <= reply.sequence) return;
-    if (isNewChannel) {
-      if (reply) retiredChannels.add(reply.channel);
-      restoreBatch = undefined;
+    if (retiredChannels.has(reply.channel)) return;
+    if (reply.channel !== server?.reply.channel) {
+      retiredChannels.add(server?.reply.channel);
+      server = { reply, records: new Map(), scopes: new Set(), savedSequence: 0, messageId: 0 };
     }
-    reply = data;
-    for (const [hash, text] of Object.entries(data.blobs)) local.addBlob(hash, decodeBase64(text));
-    // A replacement session first draws the page once, which reads the widgets' current values.
-    if (isNewChannel && retiredChannels.size && data.sequence === 1) {
-      return scheduleRetry(() => sendMessage({}));
-    }
-    const isWaiting = retryTimer && sentChannel === data.channel && data.acknowledged < messageId;
-    if (!isWaiting) cancelRetry();
-    await advanceProtocol();
+    if (reply.sequence > server.reply.sequence) server.reply = reply;
+    if (server.reply.messageId >= server.messageId) cancelRetry();
+    if (reply.sequence > server.savedSequence) receiveChunks(reply.chunks);
+    await saveChanges();
   });
 }
 
-function sendMessage(fields) {
-  if (retryTimer) return;
-  sentChannel = reply.channel;
-  const error = getReportableError();
-  const message = { ...fields, id: ++messageId, channel: sentChannel, storage_error: error };
-  function transmit() {
-    if (!isConnected() || !sendTrigger) return scheduleRetry(transmit);
-    sendTrigger("message", message);
-    scheduleRetry(() => {
-      timeout = Math.min(2 * timeout, MAX_TIMEOUT_MS);
-      transmit();
-    });
+/** Save the latest reply's changes in one transaction, once all their new blobs have arrived. */
+async function saveChanges() {
+  const { reply } = server;
+  const changes = Object.entries(reply.changes)
+    .filter(([, [sequence]]) => sequence > server.savedSequence)
+    .map(([key, [, text]]) => [key, text]);
+  if (!changes.length) return;
+  const [needed, stored] = [new Map(changes), workspace.records].map((map) =>
+    findReferences(map.values()),
+  );
+  server.requests = findMissingOffsets(
+    reply.newBlobs.filter((key) => needed.has(key) && !stored.has(key)),
+  );
+  if (Object.keys(server.requests).length) return;
+
+  for (const [key, text] of changes) {
+    if (text === null) server.records.delete(key);
+    else server.records.set(key, text);
+    if (key.startsWith("uploads/")) ownUploads.add(key);
   }
-  transmit();
+  const isDownload = ([key]) => key.startsWith("downloads/");
+  const complete = [...incoming].filter(([, { bytes, length }]) => length === bytes.length);
+  const blobs = new Map(complete.map(([key, { bytes }]) => [key, bytes]));
+  for (const [key, text] of changes.filter(isDownload)) {
+    const { $blob } = JSON.parse(text) ?? {};
+    downloadHandlers.get(key.split("/")[1])?.(
+      blobs.get($blob) ?? (await local.readBlobs([$blob]))[0],
+    );
+  }
+  if (!changes.every(isDownload))
+    await local.saveRecords(
+      changes.filter((c) => !isDownload(c)),
+      blobs,
+    );
+  server.savedSequence = reply.sequence;
+  incoming.clear();
 }
 
-function scheduleRetry(retry) {
-  cancelRetry();
-  retryTimer = setTimeout(() => {
-    retryTimer = undefined;
-    retry();
-  }, timeout);
+/** Return the records that the server lacks or has in another version, and null for deleted ones. */
+function findChangedRecords() {
+  const changed = {};
+  for (const key of server.records.keys()) if (!workspace.records.has(key)) changed[key] = null;
+  for (const [key, text] of workspace.records) {
+    const isOwn = !key.startsWith("uploads/") || ownUploads.has(key);
+    const isNeeded = server.records.has(key) || server.scopes.has(key.match(SCOPED_KEY)?.[1] ?? "");
+    if (isOwn && isNeeded && server.records.get(key) !== text) changed[key] = text;
+  }
+  return changed;
+}
+
+async function sendChanges() {
+  if (retryTimer || !sendTrigger) return;
+  const { reply, requests = {} } = server;
+  for (const scope of ["", ...reply.scopes]) server.scopes.add(scope);
+  const records = findChangedRecords();
+  const storageError = local.hasUnsavedChanges() ? workspace.storageError : "";
+  const isAwaited = [reply.scopes, reply.requests, requests].some(
+    (each) => Object.keys(each).length,
+  );
+  const hasNews = Object.keys(records).length > 0 || storageError !== reply.storageError;
+  isMessageDue = isReconnected || isAwaited || hasNews || reply.needsAcknowledgement;
+  // A message interrupts the script, so one that nothing waits for lets the script finish.
+  if (!isMessageDue || (isRunning() && !isAwaited && !isReconnected)) return;
+  isMessageDue = isReconnected = false;
+
+  const newUpload = Object.keys(records).find((key) => key.startsWith("uploads/") && records[key]);
+  const offered = [...findReferences([records[newUpload]])].map((key) => [key, 0]);
+  for (const [key, text] of Object.entries(records)) {
+    if (text === null) server.records.delete(key);
+    else server.records.set(key, text);
+  }
+  const message = {
+    id: ++server.messageId,
+    channel: reply.channel,
+    saved_sequence: server.savedSequence,
+    scopes: [...server.scopes],
+    records,
+    chunks: await buildChunks([...Object.entries(reply.requests), ...offered]),
+    requests,
+    storage_error: storageError,
+  };
+  server.transmit = (timeout = INITIAL_TIMEOUT_MS) => {
+    if (isConnected()) sendTrigger("message", message);
+    cancelRetry();
+    retryTimer = setTimeout(server.transmit, timeout, Math.min(2 * timeout, MAX_TIMEOUT_MS));
+  };
+  server.transmit();
 }
 
 function cancelRetry() {
@@ -121,89 +200,16 @@ function cancelRetry() {
 }
 
 function handleConnectionChange() {
-  if (!isConnected() || !reply) return;
-  timeout = INITIAL_TIMEOUT_MS;
-  cancelRetry();
-  sendMessage({});
-}
-
-function getReportableError() {
-  return local.hasWork(workspace.record) ? workspace.storageError : "";
-}
-
-/** Take the next step: restore the server, then save its document, then send the next batch. */
-async function advanceProtocol() {
-  if (!reply) return;
-  if (restoredChannel !== reply.channel) {
-    if (Object.keys(workspace.record.sections).length || restoreBatch) {
-      restoreBatch ??= await buildRestoreBatch();
-      const status = getBatchStatus(restoreBatch);
-      if (status === "receiving") return sendChunk(restoreBatch, restoreBatch.contents);
-      if (status === "failed") await local.setRecordAside();
-    }
-    restoredChannel = reply.channel;
-    restoreBatch = undefined;
-  }
-  const [first] = workspace.record.batches;
-  const status = first && getBatchStatus(first);
-  const missing = await local.commitDocument(reply, (batch) =>
-    status === "failed"
-      ? batch.selection === first.selection
-      : status === "applied" && batch === first,
-  );
-  // A blob counts as lost only once the server has none left to send.
-  if (missing.length) return sendMessage(reply.hasMoreBlobs ? {} : { missing });
-
-  const [batch, ...later] = workspace.record.batches;
-  if (batch && !retryTimer) {
-    const remainingCount = later.reduce((sum, { header }) => sum + header.files.length, 0);
-    const [contents] = await local.readBlobs([batch.id]);
-    await sendChunk(batch, new Blob([contents]), remainingCount);
-  } else if (getReportableError() !== reply.storageError) {
-    sendMessage({});
-  }
-}
-
-function getBatchStatus(batch) {
-  return reply.batch?.id === batch.id ? reply.batch.status : "receiving";
-}
-
-async function sendChunk({ id, header }, contents, remainingCount = 0) {
-  const isStarted = reply.batch?.id === id;
-  const offset = isStarted ? reply.batch.offset : 0;
-  if (retryTimer || (isStarted && reply.batch.isReady)) return;
-  const chunk = await encodeChunk(contents, offset);
-  const fields = isStarted ? {} : { header: { ...header, remaining_count: remainingCount } };
-  sendMessage({ ...fields, batch_id: id, offset, chunk });
-}
-
-/** Save `files`, then send them. See `createBatches` for the parameters. */
-export function sendFiles(files, options) {
-  enqueueTask(async () => {
-    for (const { contents, ...batch } of createBatches(files, options)) {
-      local.addBlob(batch.id, contents);
-      workspace.record.batches.push(batch);
-    }
-    await local.saveRecord();
-    await advanceProtocol();
-  });
-}
-
-/** Replace this tab's work with a copy of the record `id`. */
-export function restoreRecord(id) {
-  enqueueTask(async () => {
-    await local.copyRecord(id);
-    restoreBatch = await buildRestoreBatch();
-    restoredChannel = undefined;
-    await advanceProtocol();
-  });
+  if (!isConnected()) return;
+  if (retryTimer) server.transmit();
+  else isReconnected = true;
 }
 
 /** Delete all saved work, and reopen the page without its query, in this tab and in the others. */
 export function clearAllWork(notifiesOtherTabs = true) {
   if (notifiesOtherTabs) tabChannel.postMessage("clear");
   enqueueTask(async () => {
-    isStopped = true;
+    stopExchange();
     await local.clearStorage();
     location.replace(location.pathname);
   });

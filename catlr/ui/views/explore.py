@@ -8,8 +8,9 @@ import streamlit as st
 from catlr import Dataset
 from catlr.datasets.example import Example
 from catlr.io.images import INPUT_SHAPE, INPUT_SIZE, Pixels, unroll
+from catlr.sessions.serialization import compute_hash
 from catlr.ui import drawing, text
-from catlr.ui.session import get_dataset_cache
+from catlr.ui.session import get_dataset_cache, get_session
 from catlr.ui.widgets import components, downloads
 
 TABLE_ROW_COUNT = 384  # the values of two rows of pixels
@@ -19,7 +20,9 @@ def select_example(dataset: Dataset) -> Example:
     """Show the gallery with its filters, and return the selected example."""
     splits = {"Training": dataset.train, "Test": dataset.test}
     with st.container(horizontal=True):
-        split = splits[st.segmented_control("Split", splits, default="Training", required=True)]
+        is_linked_test_image = get_session().image_id in map(_get_image_id, dataset.test.examples)
+        st.session_state.setdefault("split", "Test" if is_linked_test_image else "Training")
+        split = splits[st.segmented_control("Split", splits, key="split", required=True) or ""]
         labels = split.labels
         filters: dict[str, int | None] = {"All": None}
         for label in (1, 0):
@@ -31,13 +34,18 @@ def select_example(dataset: Dataset) -> Example:
     selected_label = filters.get(choice or "All")
     examples = [example for example in split.examples if selected_label in (None, example.label)]
 
-    selected = _find_selection(examples)
+    by_id = {_get_image_id(example): example for example in examples}
+    selected = by_id.get(get_session().image_id)
     if selected is None:
         first_page = (examples or split.examples)[: components.GALLERY_PAGE_SIZE]
         selected = max(first_page, key=lambda example: example.label)  # the first positive, if any
-    components.render_gallery("gallery", examples, [selected], _store_selection)
-    for note in dataset.notes:
-        st.caption(text.escape_markdown(note))
+    grid = st.container()
+    page_ids = components.select_page("gallery", list(by_id))
+    images = {key: (by_id[key].name, by_id[key].pixels) for key in page_ids}
+    with grid:
+        on_click = partial(get_session().set_field, "image_id")
+        components.render_gallery("gallery", images, [_get_image_id(selected)], on_click)
+    st.caption(text.escape_markdown(" ".join(dataset.notes)))
     return selected
 
 
@@ -107,17 +115,9 @@ def _store_pixel(pixel: object) -> None:
         st.session_state.pixel = pixel
 
 
-def _store_selection(example: Example) -> None:
-    # The name distinguishes duplicates, which share a content hash.
-    st.session_state.selected_example = (example.name, example.content_hash)
-
-
-def _find_selection(examples: list[Example]) -> Example | None:
-    name, content_hash = st.session_state.get("selected_example", (None, None))
-    for example in examples:
-        if example.name == name and example.content_hash == content_hash:
-            return example
-    return None
+def _get_image_id(example: Example) -> str:
+    # The name distinguishes duplicates, which share a pixel hash.
+    return compute_hash(f"{example.name!a}{example.pixel_hash}".encode())[:10]
 
 
 def _compute_mean_image(dataset: Dataset, label: int) -> Pixels:

@@ -24,8 +24,9 @@ from catlr.homework.sources import read_text
 from catlr.io.files import wrap_bytes
 from catlr.io.images import resize_to_input
 from catlr.io.paths import get_home_directory
+from catlr.sessions.blobs import NotLoadedError
 from catlr.ui.browser_store import save_from_fragment
-from catlr.ui.session import get_dataset, get_session
+from catlr.ui.session import get_dataset, get_session, require_workspace
 from catlr.ui.widgets.components import encode_base64, mount_component, serve_directory
 from catlr.ui.widgets.homework import render_homework_download
 
@@ -38,6 +39,8 @@ ABORT_MISTAKES = (Mistake.TIMEOUT, Mistake.MEMORY_LIMIT, Mistake.EXIT)
 
 def render_homework() -> None:
     """Render the editor or, if Python for the browser is unavailable, the exercise's download."""
+    require_workspace()  # an empty editor must not overwrite the draft
+    get_dataset()  # here, because a fragment would show a NotLoadedError as an exception
     try:
         with st.container():  # with or without the spinner, so that the editor does not remount
             directory = _prepare_runtime(get_home_directory())
@@ -58,7 +61,10 @@ def _prepare_runtime(home_directory: Path) -> Path:
 
 @st.fragment
 def _render_editor(directory: Path) -> None:
-    session, dataset = get_session(), get_dataset()
+    try:
+        session, dataset = get_session(), get_dataset()
+    except NotLoadedError:  # the project's images have been evicted since the page was drawn
+        st.rerun()
     room, message = session.classroom, st.session_state.get("homework_message")
     response = _answer_message(message) if isinstance(message, dict) else None
     st.session_state.pop("homework_message", None)  # only now: a newer run may interrupt this one

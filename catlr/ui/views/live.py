@@ -8,21 +8,26 @@ import streamlit as st
 from catlr import Model, checker
 from catlr.sessions.live_corrections import get_corrected_checker
 from catlr.sessions.live_monitor import LiveModels, LiveMonitor
+from catlr.sessions.projects import resolve_project_id
 from catlr.ui import text
-from catlr.ui.session import get_cache, get_session
+from catlr.ui.session import get_cache, get_session, require_workspace
 from catlr.ui.views.live_camera import render_camera
 from catlr.ui.views.live_sightings import render_sightings
-from catlr.ui.views.own_model import get_own_model
+from catlr.ui.views.predict import CHECKER, get_project_model
 from catlr.ui.widgets.backbone_status import check_backbone
 from catlr.ui.widgets.bindings import bind_attribute, bind_value
 
 
-def render_live_mode(models: dict[str, Model]) -> None:
-    """Show the camera, labelled by the first of `models`. The others add their probabilities."""
+def render_live_mode(models: dict[str, Model], choice: str) -> None:
+    """Show the camera, labelled by the first of `models`, which Predict's `choice` selected.
+
+    The other models add their probabilities.
+    """
+    require_workspace()
     (_, selected_model), *other_models = models.items()
     camera_column, side_column = st.columns([3, 2], gap="medium")
     with side_column:
-        live_models = _render_controls(selected_model)
+        live_models = _render_controls(selected_model, choice)
     if not live_models:
         return
     with camera_column:  # first, so that it notices any change after the list below is drawn
@@ -31,7 +36,7 @@ def render_live_mode(models: dict[str, Model]) -> None:
         render_sightings()
 
 
-def _render_controls(selected_model: Model) -> LiveModels | None:
+def _render_controls(selected_model: Model, choice: str) -> LiveModels | None:
     live, slider_area = get_session().live, st.container()
     with st.container(horizontal=True):
         st.toggle(
@@ -42,7 +47,7 @@ def _render_controls(selected_model: Model) -> LiveModels | None:
         )
         st.toggle("Chime", live.plays_chime, **bind_attribute("live.plays_chime"))
     with st.container():  # always one element, whatever it shows
-        models = _select_models(selected_model)
+        models = _select_models(selected_model, choice)
     if not models:
         return None
     sensitivity = live.sensitivity or min(99, max(1, round(100 - 100 * models.detector.threshold)))
@@ -58,27 +63,26 @@ def _render_controls(selected_model: Model) -> LiveModels | None:
     return replace(models, detector=replace(models.detector, threshold=1 - sensitivity / 100))
 
 
-def _select_models(selected_model: Model) -> LiveModels | None:
+def _select_models(selected_model: Model, choice: str) -> LiveModels | None:
     """Return None if Which cat lacks the checker: alone, a model would name an empty room."""
     session = get_session()
-    is_checker = selected_model is checker()
-    is_trained = not is_checker and selected_model is not session.predict.loaded_model
-    is_own_model = is_trained and session.uses_own_images
+    is_checker, project_id = choice == CHECKER, choice if choice in session.projects else ""
     if not is_checker and not session.live.identifies_cat:
-        return LiveModels(selected_model, uses_own_model=is_own_model)
+        return LiveModels(selected_model, project_id=project_id)
     if not check_backbone(checker().extractor, "Which cat gives no verdict without it."):
         return None
 
     identity_model = None if is_checker else selected_model
     if is_checker and session.live.identifies_cat:
-        identity_model = get_own_model()
-        is_own_model = identity_model is not None
-        if identity_model is None:
+        if resolve_project_id(session) in session.projects:
+            identity_model = get_project_model(session.project_id)
+            project_id = session.project_id if identity_model else ""
+        else:
             st.info("On My pictures, name the two classes after your cats, and add images of each.")
     if identity_model:
         names = " or ".join(map(text.quote_name, identity_model.classes[::-1]))
         st.caption(f"The cat checker finds a cat, and then it is called {names}.")
-    return LiveModels(get_corrected_checker(session), identity_model, True, is_own_model)
+    return LiveModels(get_corrected_checker(session), identity_model, True, project_id)
 
 
 def _configure_monitor(models: LiveModels) -> LiveMonitor:

@@ -87,8 +87,7 @@ def _mount_camera(
 def _summarize_state(monitor: LiveMonitor) -> object:
     """Return a value that changes whenever the rest of the page must be drawn again."""
     live = get_session().live
-    open_count = sum(sighting.is_open for sighting in live.sightings)
-    return monitor.start_count, open_count, live.gaps[-1:], tuple(live.zone)
+    return monitor.start_count, len(live.open_ids), max(live.gaps, default=""), tuple(live.zone)
 
 
 def _handle_message(

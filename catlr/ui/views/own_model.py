@@ -6,79 +6,83 @@ from functools import partial
 import streamlit as st
 from PIL import Image
 
-from catlr import CatlrError, Model, Run, read_image
+from catlr import CatlrError, Model, read_image
+from catlr.datasets.collection import ImageCollection
 from catlr.features.registry import get_extractor
 from catlr.models.export import export_onnx
 from catlr.models.prediction import classify_probability, format_label, is_underexposed
-from catlr.sessions import own_images
-from catlr.sessions.caches import DatasetCache
-from catlr.sessions.training_job import TrainingJob
-from catlr.training.evaluation import evaluate_features
-from catlr.training.matrices import get_feature_matrices
-from catlr.ui import drawing, text, training
+from catlr.sessions import projects
+from catlr.sessions.blobs import read_blob
+from catlr.sessions.images import decode_pixels
+from catlr.sessions.project_data import load_project_data
+from catlr.sessions.project_state import TrainedModel
+from catlr.sessions.state import DEFAULT_SOURCE
+from catlr.ui import drawing, text
 from catlr.ui.navigation import get_page
-from catlr.ui.scheduler import acquire_heavy_slot, show_progress
-from catlr.ui.session import get_cache, get_session, update_settings
+from catlr.ui.project_training import load_stored_model, train_project
+from catlr.ui.session import get_session, show_loading
 from catlr.ui.widgets import components, controls, intake
 from catlr.ui.widgets.backbone_status import check_backbone
 from catlr.ui.widgets.downloads import render_download_button
+from catlr.ui.widgets.project_controls import bind_operation
 
 RECOMMENDED_CLASS_SIZE = 30
 THUMBNAIL_SIZE = (320, 320)
 
 
-def get_own_model() -> Model | None:
-    """Return the model of the visitor's images, retrained if they changed; None if too few.
-
-    Raises DownloadError if its features need the backbone, and that is unavailable.
-    """
-    own_dataset = get_cache().own_dataset
-    return training.get_session_model(_train_run(own_dataset)) if own_dataset else None
-
-
 def render_training() -> Model | None:
     """Show what is missing, or else train and show the result. Return the model, if any."""
     st.subheader("2. Train", anchor=False)
-    own_dataset = get_cache().own_dataset
-    if intake.get_pending_file_count():
+    session = get_session()
+    project, project_id = session.project, session.project_id
+    if any(u.project_id == project_id and u.target != "trial" for u in session.uploads.values()):
         st.info("Training starts when all the files have arrived.")
         return None
-    if not own_dataset:
-        st.info(_describe_missing_images())
+    model = load_stored_model(project_id)
+    if not model and not _check_images():
         return None
 
-    features = own_images.get_own_settings(get_session()).features
-    controls.render_features_control("own_features", features, _select_features)
-    if not check_backbone(get_extractor(features), "Pixels work without it."):
-        return None
+    features, on_change = project.settings.features, bind_operation(projects.set_features)
+    controls.render_features_control(f"features-{project_id}", features, on_change)
     with st.container():  # always one element, whatever progress bars it shows
-        run = _train_run(own_dataset)
-        model = training.get_session_model(run)
-        _render_accuracy(run, model)
-    if st.button("See how it learned", icon=":material/trending_down:"):
-        own_images.select_own_dataset(get_session())
-        st.switch_page(get_page("train"))
+        if not model and check_backbone(get_extractor(features), "Pixels work without it."):
+            model = train_project(project_id)
+            projects.select_for_training(session, project_id)
+            if st.query_params.get("data") != session.source:
+                st.rerun()  # the header and the address show the dataset
+        if not model or not project.model:
+            return None
+        _render_accuracy(project.model)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("See how it learned", icon=":material/trending_down:"):
+            projects.select_for_training(session, project_id)
+            st.switch_page(get_page("train"))
+        if st.button("Use it on new images", icon=":material/photo_camera:"):
+            session.predict.model_choice = project_id
+            st.switch_page(get_page("predict"))
     return model
 
 
 def render_trial(model: Model | None, uses_webcam: bool) -> None:
-    """Show the answer of `model` for the webcam, the visitor's trial image, or a test image."""
+    """Show the answer of `model` for the webcam, the project's trial image, or a test image."""
     st.subheader("3. Try", anchor=False)
-    own_dataset = get_cache().own_dataset
-    if not model or not own_dataset:
+    session = get_session()
+    if not model:
         st.caption("Once it is trained, try it here on a new image or on the webcam.")
+    elif not check_backbone(model.extractor, "The model gives no answer without it."):
+        return
     elif uses_webcam:
         _render_webcam_trial(model)
     else:
-        data = get_session().trial_image
-        image = read_image(data) if data else own_dataset.dataset.test.examples[0].load_image()
-        image_column, answer_column = st.columns([2, 3])
-        with answer_column:
-            _render_answer(model, image)
-        image.thumbnail(THUMBNAIL_SIZE)
-        caption = "Your image" if data else "A test image"
-        image_column.image(drawing.encode_jpeg_url(image), caption, width="stretch")
-        intake.render_file_intake("trial", "Drop a new image here.")
+        with st.container(), show_loading():
+            image = _load_trial_image()
+            image_column, answer_column = st.columns([2, 3])
+            with answer_column:
+                _render_answer(model, image)
+            image.thumbnail(THUMBNAIL_SIZE)
+            caption = "Your image" if session.project.trial_image else "A test image"
+            image_column.image(drawing.encode_jpeg_url(image), caption, width="stretch")
+        intake.render_file_intake("trial", "Drop a new image here.", session.project_id)
 
 
 def render_downloads(model: Model) -> None:
@@ -88,24 +92,35 @@ def render_downloads(model: Model) -> None:
         render_download_button("Download as ONNX", partial(export_onnx, model), "model.onnx")
 
 
-def _train_run(own_dataset: DatasetCache) -> Run:
+def _check_images() -> bool:
+    """Return whether the project's images suffice for training. If not, show what is missing."""
     session = get_session()
-    settings = own_images.get_own_settings(session)
+    data = load_project_data(session, session.project_id)
+    if data.dataset_cache:
+        return True
+    session.project.model = None
     if session.uses_own_images:
-        return training.get_session_run(settings.features)
-    with acquire_heavy_slot(), show_progress("Computing features") as progress:
-        data = get_feature_matrices(own_dataset.dataset, settings.features, progress)
-    job = own_dataset.jobs.get_or_compute(settings, lambda: TrainingJob(data, settings))
-    return training.complete_job(job)
+        session.source = DEFAULT_SOURCE
+        st.rerun()
+    st.info(_describe_missing_images(data.collection))
+    for note in data.collection.remove_conflicts().notes:
+        st.caption(text.escape_markdown(note))
+    return False
 
 
-def _select_features(features: str) -> None:
-    own_images.select_own_dataset(get_session())
-    update_settings(features=features)
+def _load_trial_image() -> Image.Image:
+    session = get_session()
+    project = session.project
+    if project.trial_image:
+        return read_image(read_blob(session, project.trial_image))
+    image = project.images.get(project.model.test_image_id) if project.model else None
+    if not image:
+        raise CatlrError("The model's test image is not in the project.")
+    data = read_blob(session, image.encoded or image.pixels)
+    return read_image(data) if image.encoded else Image.fromarray(decode_pixels(data))
 
 
-def _describe_missing_images() -> str:
-    collection = get_session().collection
+def _describe_missing_images(collection: ImageCollection) -> str:
     counts = collection.count_missing_images()
     needs = [
         f"{text.format_count(count, 'more image')} of {text.quote_name(name)}"
@@ -118,13 +133,12 @@ def _describe_missing_images() -> str:
     )
 
 
-def _render_accuracy(run: Run, model: Model) -> None:
-    evaluation = evaluate_features(model, run.data.X_test, run.data.y_test)
-    correct_count = evaluation.image_count - len(evaluation.error_indices)
+def _render_accuracy(trained: TrainedModel) -> None:
     st.markdown(
-        f"**{correct_count:,} of {evaluation.image_count:,} correct** on images kept aside. "
-        f"It had {len(run.data.y):,} images to learn from, {evaluation.image_count:,} to test on."
+        f"**{trained.correct_count:,} of {trained.test_count:,} correct** on images kept aside. "
+        f"It had {trained.train_count:,} images to learn from, {trained.test_count:,} to test on."
     )
+    st.caption(text.escape_markdown(" ".join(trained.notes)))
 
 
 @st.fragment

@@ -8,15 +8,18 @@ from catlr import CatlrError, Run, Settings
 from catlr.features.registry import get_extractor
 from catlr.linear.learning_rate import compute_automatic_rate
 from catlr.linear.logistic import compute_cost
-from catlr.sessions.memory import borrow_memory
+from catlr.sessions import projects
+from catlr.sessions.memory import reserve_temporarily
 from catlr.sessions.training_job import TrainingJob
 from catlr.training.matrices import FeatureMatrices
 from catlr.training.solver import solve_matrices
-from catlr.ui.scheduler import acquire_heavy_slot
+from catlr.ui import text
+from catlr.ui.scheduler import acquire_compute_lock
 from catlr.ui.session import get_dataset_cache, get_session, update_settings
 from catlr.ui.training import resume_run, stop_run
 from catlr.ui.widgets import controls
 from catlr.ui.widgets.backbone_status import check_backbone
+from catlr.ui.widgets.project_controls import bind_operation
 
 MAX_LIGHT_UNKNOWN_COUNT = 600  # a larger solve is a heavy job, and runs only on request
 
@@ -55,6 +58,16 @@ def render_settings(job: TrainingJob) -> None:
     controls.render_setting_slider("l2")
     controls.render_start_control()
     controls.render_presets()
+    session = get_session()
+    if session.uses_own_images:
+        project = session.project
+        st.button(
+            f"Save this run to {text.quote_name(project.name)}",
+            key="save-run",
+            help="Its settings and threshold replace those of the project's model.",
+            disabled=(session.settings, session.threshold) == (project.settings, project.threshold),
+            on_click=bind_operation(projects.save_tab_settings),
+        )
 
 
 def render_stop_or_resume(run: Run, is_streaming: bool) -> None:
@@ -85,7 +98,10 @@ def find_minimum_cost(data: FeatureMatrices, l2: float) -> float | None:
 
 def _solve_for_cost(data: FeatureMatrices, l2: float, is_heavy: bool) -> SolveResult:
     workspace_bytes = 6 * 8 * min(data.X.shape) * len(data.y)  # six float64 (unknowns, m) arrays
-    with acquire_heavy_slot(is_heavy), borrow_memory(get_session(), "solve", workspace_bytes):
+    with (
+        acquire_compute_lock(is_heavy),
+        reserve_temporarily(get_session(), "solve", workspace_bytes),
+    ):
         try:
             model = solve_matrices(data, l2)
         except CatlrError as error:

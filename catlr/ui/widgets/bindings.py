@@ -7,8 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from catlr.ui import eviction
 from catlr.ui.session import get_session
+
+MAX_REPLACED_COUNT = 8
 
 
 def make_callback(key: str, handler: Callable[[Any], object]) -> Callable[[], None]:
@@ -26,11 +27,21 @@ def bind_value(key: str, value: object, on_change: Callable[[Any], object]) -> d
 
     Pass `value` as the widget's default too: the browser falls back on it when it redraws.
     """
+    replaced_values = st.session_state.setdefault(f"replaced-{key}", [])
     if key not in st.session_state:
         st.session_state.setdefault("new_bindings", {})[key] = value, on_change
-    elif st.session_state[key] != value or eviction.is_replay():
+    elif st.session_state[key] != value:
+        replaced_values[:] = [*replaced_values[-MAX_REPLACED_COUNT:], st.session_state[key]]
         st.session_state[key] = value  # which sends it to the browser
-    return {"key": key, "on_change": make_callback(key, on_change), "persist_state": "session"}
+
+    def report_change(new_value: object) -> None:
+        # Every request carries all widgets' values. The store's may be sent before the browser has
+        # applied the server's value, and its stale one would undo, say, another tab's rename.
+        if new_value not in replaced_values or not st.session_state.get("store", {}).get("message"):
+            replaced_values.clear()
+            on_change(new_value)
+
+    return {"key": key, "on_change": make_callback(key, report_change), "persist_state": "session"}
 
 
 def apply_unreported_changes() -> bool:
@@ -40,8 +51,6 @@ def apply_unreported_changes() -> bool:
     change there, because the new session has not registered the widget yet.
     """
     has_changed, bindings = False, st.session_state.pop("new_bindings", {})
-    if eviction.has_deferred_interaction():  # its replay reports them, after the restore
-        return False
     for key, (value, on_change) in bindings.items():
         if st.session_state.get(key, value) != value:
             on_change(st.session_state[key])

@@ -7,17 +7,16 @@ call `mount_component("<name>", ...)`.
 import base64
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import plotly
 import streamlit as st
 import streamlit.components.v1 as components_v1
 from PIL import Image
 
-from catlr.datasets.example import Example
 from catlr.errors import CatlrError
 from catlr.io.images import Pixels
 from catlr.ui.drawing import encode_jpeg_url
@@ -26,6 +25,8 @@ from catlr.ui.widgets.bindings import make_callback
 FRONTEND_DIRECTORY = Path(__file__).parent.parent / "frontend"
 GALLERY_PAGE_SIZE = 24
 CENTER_PIXEL = 32 * 64 + 32
+
+Item = TypeVar("Item")
 
 ENTRY_POINT = """
 const loading = importModule(new URL("{url}", document.baseURI).href);
@@ -91,38 +92,31 @@ def get_plotly_url() -> str:
     return f"{serve_directory(directory, version=plotly.__version__)}/plotly.min.js"
 
 
-def render_gallery(
-    key: str,
-    examples: Sequence[Example],
-    marked: Sequence[Example],
-    on_click: Callable[[Example], object],
-) -> None:
-    """Render paginated thumbnails of `examples`, and call `on_click` with a clicked example.
-
-    An example is highlighted if its `content_hash` is that of one in `marked`.
-    """
-    page_count = math.ceil(len(examples) / GALLERY_PAGE_SIZE)
-    grid = st.container()
-    page = 1
+def select_page(key: str, items: Sequence[Item], page_size: int = GALLERY_PAGE_SIZE) -> list[Item]:
+    """Render page buttons if `items` fill more than one page, and return the selected page."""
+    page, page_count = 1, math.ceil(len(items) / page_size)
     if page_count > 1:
         page = st.pagination(page_count, max_visible_pages=5, key=f"{key}-of-{page_count}")
-    page_examples = examples[(page - 1) * GALLERY_PAGE_SIZE : page * GALLERY_PAGE_SIZE]
-    marked_hashes = {example.content_hash for example in marked}
+    return list(items[(page - 1) * page_size : page * page_size])
+
+
+def render_gallery(
+    key: str,
+    images: dict[str, tuple[str, Pixels]],
+    marked_ids: Collection[str],
+    on_click: Callable[[str], object],
+) -> None:
+    """Render thumbnails of `images`, (name, pixels) by id. `on_click` gets a clicked id."""
     tiles = [
         {
-            "url": encode_jpeg_url(Image.fromarray(example.pixels)),
-            "name": example.name,
-            "marked": example.content_hash in marked_hashes,
+            "id": image_id,
+            "url": encode_jpeg_url(Image.fromarray(pixels)),
+            "name": name,
+            "marked": image_id in marked_ids,
         }
-        for example in page_examples
+        for image_id, (name, pixels) in images.items()
     ]
-
-    def handle_click(index: object) -> None:
-        if isinstance(index, int) and 0 <= index < len(page_examples):
-            on_click(page_examples[index])
-
-    with grid:
-        mount_component("gallery", key, {"tiles": tiles}, clicked=handle_click)
+    mount_component("gallery", key, {"tiles": tiles}, clicked=lambda value: on_click(str(value)))
 
 
 def render_inspector(

@@ -80,12 +80,34 @@ def render_presets() -> None:
         st.button("Reset", on_click=_apply_preset, args=[Settings(), get_session().source])
 
 
-def render_skipped_files(skipped: Sequence[SkippedFile]) -> None:
-    """List every file that could not be used, with the reason."""
+def render_skipped_files(
+    skipped: Sequence[SkippedFile], on_dismiss: Callable[[], None], notes: Sequence[str] = ()
+) -> None:
+    """List every file that could not be used, with the reason, then `notes`, until dismissed."""
     if skipped:
         st.warning(f"Skipped {text.format_count(len(skipped), 'file')}:")
         with st.container(height=200 if len(skipped) > 5 else "content", border=True):
             st.text("\n".join(f"{file.name}: {file.reason}" for file in skipped))
+    for note in notes:
+        st.caption(text.escape_markdown(note))
+    if skipped or notes:
+        st.button("Dismiss", key="dismiss-skipped", on_click=on_dismiss)
+
+
+def render_confirmed_button(
+    label: str, key: str, warning: str, on_confirm: Callable[[], object], disabled: bool = False
+) -> None:
+    """Show a button that asks, with the Markdown `warning`, before it calls `on_confirm`."""
+
+    def confirm() -> None:
+        on_confirm()
+        st.session_state[f"{key}-count"] = count + 1
+
+    # A new key closes the popover, so that the second click of a double click confirms nothing.
+    count = st.session_state.get(f"{key}-count", 0)
+    with st.popover(label, key=f"{key}-popover-{count}", disabled=disabled):
+        st.markdown(warning)
+        st.button("Yes, delete", key=key, type="primary", on_click=confirm)
 
 
 def _apply_preset(settings: Settings, source: str) -> None:

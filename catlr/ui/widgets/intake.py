@@ -1,9 +1,10 @@
-"""The widget that takes files in. The browser saves them, then sends them until acknowledged."""
+"""The widget that takes files in. The browser saves them as uploads, which the server applies."""
 
 import streamlit as st
 
-from catlr.ui.intake_targets import TARGETS
-from catlr.ui.session import get_channel
+from catlr.sessions.project_state import ClassId
+from catlr.sessions.upload_state import TargetName
+from catlr.sessions.uploads import TARGETS
 from catlr.ui.widgets.components import mount_component
 
 PRIVACY_NOTICE = (
@@ -18,26 +19,19 @@ USAGE_STATISTICS_NOTICE = (
 )
 
 
-def render_file_intake(target: str, label: str) -> None:
-    """Show a drop zone, captioned with the plain text `label`, for the key `target` of TARGETS."""
+def render_file_intake(
+    target: TargetName, label: str, project_id: str = "", class_id: ClassId = 0
+) -> None:
+    """Show a drop zone for `target`, captioned with the plain text `label`."""
     options = TARGETS[target]
     data = {
-        "target": target,
+        "destination": {"target": target, "project_id": project_id, "class_id": class_id},
         "label": label,
         "maxFileSize": options.size_limit.value * options.size_limit.scale,
         "isSingle": options.is_single,
         "isIndivisible": options.is_indivisible,
     }
-    mount_component("intake", f"intake-{target}", data)
-
-
-def get_pending_file_count() -> int:
-    """Return how many files the browser has announced that have not been applied yet."""
-    batch = get_channel().batch
-    if not batch or batch.status == "failed":
-        return 0
-    header = batch.header
-    return header.remaining_count + (len(header.files) if batch.status == "receiving" else 0)
+    mount_component("intake", f"intake-{target}-{project_id}-{class_id}", data)
 
 
 def render_privacy_notice() -> None:

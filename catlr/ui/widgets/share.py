@@ -6,7 +6,7 @@ from urllib.parse import urlencode, urlsplit
 import segno
 import streamlit as st
 
-from catlr.sessions.state import SessionState
+from catlr.sessions.state import DEFAULT_SOURCE, SessionState
 from catlr.ui import streamlit_compat
 from catlr.ui.query_params import build_query
 
@@ -41,7 +41,13 @@ def build_share_link(query: dict[str, str]) -> tuple[str, str]:
 def render_share_link(session: SessionState) -> None:
     """Show the link to the current page with the settings of `session`."""
     # Default values are included, so that the link keeps its meaning if a default changes.
-    link, note = build_share_link(build_query(session) | {"present": "0"})
+    query = build_query(session) | {"present": "0"}
+    query.pop("project", None)  # it and its model exist only in this browser
+    if session.uses_own_images:
+        query["data"] = DEFAULT_SOURCE
+    if query.get("model") not in ("checker", "trained"):
+        query.pop("model", None)
+    link, note = build_share_link(query)
     st.image(segno.make(link).png_data_uri(scale=6), alt="A QR code of the link")
     st.code(link, language=None, wrap_lines=True)
     if note:

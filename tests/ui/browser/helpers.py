@@ -1,6 +1,7 @@
 """Inputs, actions and assertions that several browser tests use."""
 
 import re
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -23,3 +24,26 @@ def expect_class_sizes(page, *sizes):
     expected = [re.compile(f"^{size} in this class") for size in sizes]
     expect(page.get_by_text("in this class.")).to_have_text(expected)
     wait_until_idle(page)
+
+
+def wait_for_connection(page, is_connected=True):
+    selector = "[data-test-connection-state=CONNECTED]"
+    page.wait_for_selector(
+        selector, state="attached" if is_connected else "detached", timeout=90_000
+    )
+
+
+@contextmanager
+def simulate_outage(page):
+    page.context.set_offline(True)
+    page.evaluate("sockets.at(-1).close()")
+    wait_for_connection(page, is_connected=False)
+    yield
+    page.context.set_offline(False)
+    wait_for_connection(page)
+
+
+def kill_server(server, page):
+    server.process.kill()  # SIGKILL
+    server.process.wait()
+    wait_for_connection(page, is_connected=False)

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from catlr.ui.navigation import PAGES
 from harness.accessibility import find_axe_violations, find_layout_faults
 from harness.browser import LAPTOP, PHONE, click_control, move_slider, wait_until_idle
+from tests.homework.runtime import install_runtime
 
 PATHS = ["/" if name == "home" else f"/{name}" for name in PAGES]
 VIEWS = list(itertools.product(("light", "dark"), (LAPTOP, PHONE)))
@@ -57,7 +58,11 @@ def press_tab_until_focused(page, locator):
 
 @pytest.mark.parametrize("path", PATHS)
 def test_page_is_accessible(open_page, path):
+    if path == "/homework":
+        install_runtime()
     page = open_page(path)
+    if path == "/homework":
+        page.wait_for_selector(".homework[data-state=idle]", timeout=300_000)
     page.evaluate("window.reached = []; addEventListener('focusin', e => reached.push(e.target))")
     for _ in range(MAX_TAB_COUNT):
         page.keyboard.press("Tab")

@@ -23,16 +23,20 @@ APP_SOURCE = f"""
 import random, time
 import streamlit as st
 from catlr import CatlrError
+from catlr.ui.browser_store import run_with_store
 from catlr.ui.widgets.downloads import render_download_button
 
 def raise_error():
     raise CatlrError("There is <b>nothing</b>.")
 
-render_download_button("Large", lambda: random.Random(0).randbytes({LARGE_SIZE}), "large.zip")
-render_download_button("Empty", bytes, "empty.bin")
-render_download_button("Failing", raise_error, "failing.bin")
-time.sleep(0.6)
-st.rerun()  # for ever, as during a long training run
+def render_page():
+    render_download_button("Large", lambda: random.Random(0).randbytes({LARGE_SIZE}), "large.zip")
+    render_download_button("Empty", bytes, "empty.bin")
+    render_download_button("Failing", raise_error, "failing.bin")
+    time.sleep(0.6)
+    st.rerun()  # for ever, as during a long training run
+
+run_with_store(render_page)
 """
 SLOW_TRAINING_SCRIPT = """
 import time

@@ -1,4 +1,4 @@
-"""An idle visitor's session is evicted for another's, and they notice nothing."""
+"""An idle visitor's blobs are evicted for another's, and they notice nothing."""
 
 import sys
 import zipfile
@@ -16,9 +16,9 @@ from streamlit.web.cli import main; main()"""
 
 @pytest.fixture
 def pages(open_page):
-    """Two visitors with about 2 MB each, under a quota of 3 MB: each one's run evicts the other."""
+    """Two visitors with 1.1 MB each, under a quota of 2 MB: each one's run evicts the other."""
     command = [sys.executable, "-c", SERVER_SCRIPT, "run", "app.py"]
-    with run_server(command, CATLR_MEMORY_MB="3", CATLR_VISITOR_MB="3") as server:
+    with run_server(command, CATLR_MEMORY_MB="2", CATLR_VISITOR_MB="3") as server:
         pages = [open_page("/pictures", server.url) for _ in range(2)]
         for page in pages:
             upload_files(page, make_images(range(40)))
@@ -37,7 +37,6 @@ def test_idle_visitor_is_evicted_for_another_and_restored(pages):
 
 
 def test_first_interaction_after_an_eviction_is_applied_once(pages):
-    """Covers the contract of `get_unread_widget_states` and `request_replay`."""
     first, second = pages
     click_control(first, "Swap the classes")
     expect(first.get_by_label("The other class")).to_have_value("cat")

@@ -8,18 +8,18 @@ from harness.accessibility import find_axe_violations, find_layout_faults
 from tests.ui.browser.helpers import start_live_mode
 from tests.ui.browser.test_accessibility import VIEWS
 
-# Resolves to the seconds from the start of the saved sighting to the latest saved frame.
+# Resolves to the seconds that the latest saved sighting has lasted.
 READ_SAVED_DURATION = """async () => {
     const getResult = (request) => new Promise((resolve) => {
         request.onsuccess = () => resolve(request.result);
     });
     const database = await getResult(indexedDB.open("catlr"));
-    const transaction = database.transaction(["workspaces", "blobs"]);
-    const [record] = await getResult(transaction.objectStore("workspaces").getAll());
-    const bytes = await getResult(transaction.objectStore("blobs").get(record.sections.live.hash));
+    const range = IDBKeyRange.bound("live/sightings/", "live/sightings0");
+    const records = database.transaction("records").objectStore("records");
+    const texts = await getResult(records.getAll(range));
     database.close();
-    const live = await new Response(bytes).json();
-    return live.last_frame_time - live.sightings.at(-1).start_time;
+    const sighting = JSON.parse(texts.at(-1));
+    return sighting.end_time - sighting.start_time;
 }"""
 
 # Clicks `element` just after the next frame is queued, so that Streamlit merges the two events.
@@ -83,3 +83,11 @@ def test_click_or_edit_that_coincides_with_a_frame_redraws_the_page(open_page, b
     expect(page.get_by_text("name the two classes after your cats")).to_be_visible()
     page.get_by_role("button", name="Wrong: not cat").first.evaluate(CLICK_WITH_NEXT_FRAME)
     expect(page.get_by_text("retrained on: 1.")).to_be_visible()
+
+
+def test_false_alarm_adds_no_image_to_a_project(open_page, backbone_session):
+    page = open_live_page(open_page)
+    page.get_by_role("button", name="Wrong: not cat").first.click()
+    expect(page.get_by_text("retrained on: 1.")).to_be_visible()
+    other = open_page("/pictures", context=page.context)
+    expect(other.get_by_text("Add 2 more images of “cat” and 2 more images of")).to_be_visible()

@@ -2,6 +2,7 @@ import csv
 from itertools import product
 
 import numpy as np
+import onnxruntime
 import pytest
 from playwright.sync_api import expect
 
@@ -66,6 +67,7 @@ def test_directories_can_be_uploaded_edited_and_downloaded(open_page, make_image
         wait_until_idle(page)
     page.locator(".gallery button").first.click()
     click_control(page, "Remove 1 marked")
+    click_control(page, "Yes, delete")
     dataset = catlr.load_dataset(download_file(page, "Download as a ZIP"))
     assert (len(dataset.train), len(dataset.test)) == (7, 2)
 
@@ -117,12 +119,12 @@ def test_collect_train_and_try_work_by_keyboard_and_fit_every_screen(open_page, 
     expect(page.get_by_text("A test image")).to_be_visible()
     choose_files("Choose a file", 0, "cat")
     expect(page.get_by_text("Your image", exact=True)).to_be_visible()
-    onnx_model = type(backbone_session)(download_file(page, "Download as ONNX"))
+    onnx_model = onnxruntime.InferenceSession(download_file(page, "Download as ONNX"))
     [probability] = onnx_model.run(None, {"image": np.asarray(load_sample("cat"))})
     model = catlr.load_model(download_file(page, "Download the model"))
     assert probability.item() == pytest.approx(model.probability([load_sample("cat")])[0], abs=0.02)
 
-    other_tab = open_page("/pictures", context=page.context)  # shows the offer to restore
+    other_tab = open_page("/pictures", context=page.context)
     for viewport in (LAPTOP, PHONE):
         for tab in (page, other_tab):
             tab.set_viewport_size(viewport)

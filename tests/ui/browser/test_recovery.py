@@ -2,43 +2,28 @@
 
 import re
 import zipfile
-from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
 import catlr
 from harness.browser import click_control, download_file, move_slider, upload_files, wait_until_idle
 from harness.server import STREAMLIT_COMMAND, run_server
-from tests.ui.browser.helpers import expect_class_sizes, make_images
-
-
-def wait_for_connection(page, is_connected=True):
-    selector = "[data-test-connection-state=CONNECTED]"
-    page.wait_for_selector(
-        selector, state="attached" if is_connected else "detached", timeout=90_000
-    )
-
-
-@contextmanager
-def simulate_outage(page):
-    page.context.set_offline(True)
-    page.evaluate("sockets.at(-1).close()")
-    wait_for_connection(page, is_connected=False)
-    yield
-    page.context.set_offline(False)
-    wait_for_connection(page)
-
-
-def kill_server(server, page):
-    server.process.kill()  # SIGKILL
-    server.process.wait()
-    wait_for_connection(page, is_connected=False)
+from tests.ui.browser.helpers import (
+    expect_class_sizes,
+    kill_server,
+    make_images,
+    simulate_outage,
+    wait_for_connection,
+)
 
 
 def read_work(page):
     """Return the own images' ZIP entries and model; assert that the pin and the answer exist."""
     wait_until_idle(page)
     click_control(page, "Lesson")
+    if "step=9" not in page.url:  # the step is in the address, which a reload elsewhere lacks
+        page.get_by_role("combobox", name="Step").fill("9a")
+        page.get_by_role("option").first.click()
     expect(page.get_by_text("You said")).to_be_visible()
     click_control(page, "Train")
     click_control(page, "Compare runs")
@@ -133,3 +118,14 @@ def test_captures_during_an_outage_keep_their_class_after_space_then_tab(open_pa
         status = page.get_by_text("will be sent when it is back").inner_text()
     expect_class_sizes(page, re.search(r"\d+", status)[0])
     expect(page.get_by_text("Add 1 more image of “not cat”")).to_be_visible()
+
+
+def test_frames_of_a_held_capture_are_saved_before_the_button_is_released(open_page):
+    page = open_page("/pictures")
+    click_control(page, "Webcam")
+    page.wait_for_function("document.querySelector('video').currentTime > 0.2")
+    page.get_by_role("button", name="Hold for “cat”").focus()
+    page.keyboard.down("Space")
+    expect(page.get_by_text(re.compile(r"([5-9]|\d\d) taken"))).to_be_visible()
+    page.reload()
+    expect(page.get_by_text(re.compile(r"^([4-9]|\d\d+) in this class"))).to_be_visible()

@@ -6,38 +6,15 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.browser import click_control, download_file, move_slider, upload_files, wait_until_idle
-from harness.paths import ROOT
 from harness.server import run_server
 from tests.helpers import make_noise_image, make_two_classes, make_zip
 from tests.ui.browser.helpers import expect_class_sizes, make_images
 
-FIXTURE_PATH = ROOT / "tests/sessions/fixtures/store-v1.zip"
 COUNT_BLOBS = """async () => {
     const awaitRequest = (request) => new Promise((resolve) => request.onsuccess = resolve)
         .then(() => request.result);
     const database = await awaitRequest(indexedDB.open("catlr"));
     return awaitRequest(database.transaction("blobs").objectStore("blobs").count());
-}"""
-# Writes the database as version 1 did. It must stay as it is when the schema changes.
-WRITE_VERSION_1 = """async (files) => {
-    const request = indexedDB.open("catlr", 1);
-    request.onupgradeneeded = () => {
-        request.result.createObjectStore("workspaces", { keyPath: "id" });
-        request.result.createObjectStore("blobs");
-    };
-    await new Promise((resolve) => request.onsuccess = resolve);
-    const transaction = request.result.transaction(["workspaces", "blobs"], "readwrite");
-    const readText = (name) => new TextDecoder().decode(new Uint8Array(files[name]));
-    const { version, sections } = JSON.parse(readText("manifest.json"));
-    for (const [name, hash] of Object.entries(sections)) {
-        sections[name] = { hash, references: readText(hash).match(/[0-9a-f]{64}/g) ?? [] };
-    }
-    const record = { id: "old", version, sections, hasWork: true, batches: [], savedAt: 1e12 };
-    transaction.objectStore("workspaces").put(record);
-    for (const [key, bytes] of Object.entries(files)) {
-        transaction.objectStore("blobs").put(new Uint8Array(bytes), key);
-    }
-    await new Promise((resolve) => transaction.oncomplete = resolve);
 }"""
 LIST_PAGE_URLS = "[...document.querySelectorAll('link, img')].map((item) => item.href ?? item.src)"
 FILL_STORAGE = """IDBObjectStore.prototype.put = () => {
@@ -48,33 +25,19 @@ REFUSE_STORAGE = """for (const name of ["indexedDB", "sessionStorage"]) {
 }"""
 
 
-def test_tabs_keep_separate_work_until_it_is_cleared(open_page):
+def test_clear_lists_what_it_deletes_and_leaves_no_blob_in_any_tab(open_page):
     first = open_page("/pictures")
+    expect(first.get_by_text("Clear saved work")).to_be_hidden()
     upload_files(first, make_images(range(3)))
     expect_class_sizes(first, 3)
-
-    second = open_page("/pictures", context=first.context)
-    expect(second.get_by_text("This browser has earlier work")).to_be_visible()
-    expect_class_sizes(second)
-    click_control(second, "Restore")
-    expect_class_sizes(second, 3)
-    click_control(second, "Remove all")
-    click_control(second, "Yes, remove")
-    upload_files(second, make_images([7]))
-    expect_class_sizes(second, 1)
-
-    with first.expect_popup() as popup:  # like a duplicated tab, it copies sessionStorage
-        first.evaluate("window.open(location.href)")
-    duplicate = popup.value
-    expect_class_sizes(duplicate, 3)
-    upload_files(duplicate, make_images([8]))
-    expect_class_sizes(duplicate, 4)
-    duplicate.close()
-    for page, size in ((first, 3), (second, 1)):
-        page.reload()
-        expect_class_sizes(page, size)
+    second = open_page("/class", context=first.context)
+    click_control(second, "Open a room")
+    code = second.get_by_test_id("room-code").inner_text()
 
     click_control(first, "Clear saved work")
+    listed = first.locator(".store-footer ul")
+    expect(listed).to_contain_text("The project “My pictures”, with any model. Images: 3")
+    expect(listed).to_contain_text(f"room {code} as its host")
     with first.expect_navigation(), second.expect_navigation():
         first.get_by_role("button", name="Yes, clear everything").click()
     for page in (first, second):
@@ -83,18 +46,16 @@ def test_tabs_keep_separate_work_until_it_is_cleared(open_page):
     assert first.evaluate(COUNT_BLOBS) == 0
 
 
-def test_version_1_database_is_restored(open_page, server):
+def test_removed_images_leave_the_browser(open_page):
     page = open_page("/pictures")
-    page.goto(f"{server.url}/_stcore/health")
-    page.evaluate("new Promise((resolve) => indexedDB.deleteDatabase('catlr').onsuccess = resolve)")
-    with zipfile.ZipFile(FIXTURE_PATH) as archive:
-        page.evaluate(
-            WRITE_VERSION_1, {name: list(archive.read(name)) for name in archive.namelist()}
-        )
-    page.goto(f"{server.url}/pictures")
-    click_control(page, "Restore")
-    expect_class_sizes(page, 3, 3)
-    expect(page.get_by_label("The class to look for")).to_have_value("Tom")
+    upload_files(page, make_images(range(3)))
+    expect_class_sizes(page, 3)
+    assert page.evaluate(COUNT_BLOBS) == 6  # each image's file and pixels
+    click_control(page, "Remove all")
+    expect(page.get_by_text("This deletes 3 images of “cat”")).to_be_visible()
+    page.get_by_role("button", name="Yes, delete").click()
+    expect_class_sizes(page)
+    assert page.evaluate(COUNT_BLOBS) == 0
 
 
 @pytest.mark.parametrize(
@@ -119,7 +80,7 @@ def test_store_sends_nothing_on_a_first_visit_or_after_a_change(open_page):
             sent.push(...new TextDecoder().decode(data).match(/"event":"message".{0,200}/g) ?? []);
             send.call(this, data);
         };"""
-    page = open_page("/train?steps=100", init_script=script)
+    page = open_page("/train?steps=30", init_script=script)
     move_slider(page, "Steps")
     click_control(page, "Compare runs")
     click_control(page, "Pin this run")

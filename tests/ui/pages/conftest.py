@@ -4,9 +4,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from catlr.sessions.caches import get_session_cache
+from catlr.sessions.project_data import load_project_data
 from harness.paths import ROOT
-from harness.store import make_batch_messages
+from harness.store import StoreClient
 
+MAX_MESSAGE_COUNT = 30
 TEXT_ELEMENT_TYPES = [
     "title", "header", "markdown", "caption", "text", "info", "warning", "error", "success",
 ]  # fmt: skip
@@ -15,7 +17,10 @@ TEXT_ELEMENT_TYPES = [
 class AppDriver:
     """An AppTest wrapper that fails on any exception and finds widgets by label."""
 
-    def __init__(self, page_name, **query_params):
+    def __init__(self, page_name, store=None, **query_params):
+        """Open a tab of the browser profile `store`, by default a new one."""
+        self.client = StoreClient(store)
+        self.store = self.client.store
         self.app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
         self.app.query_params.update(query_params)
         self.switch_page(page_name)
@@ -25,9 +30,19 @@ class AppDriver:
         return self.run_script()
 
     def run_script(self):
-        self.app.run()
-        assert not self.app.exception
-        return self
+        """Run the page, and again for each message that the browser's store would send."""
+        for _ in range(MAX_MESSAGE_COUNT):
+            self.app.run()
+            assert not self.app.exception
+            if not (message := self._build_message()):
+                return self
+            self.channel.receive_message(message)
+        raise AssertionError(f"The exchange took more than {MAX_MESSAGE_COUNT} messages.")
+
+    def _build_message(self):
+        for element in self.app.get("bidi_component"):
+            self.client.read_component(element.proto)
+        return self.client.build_message()
 
     def find_widget(self, widget_type, label):
         [match] = [widget for widget in self.app.get(widget_type) if label in widget.label]
@@ -44,10 +59,10 @@ class AppDriver:
         self.find_widget("button", label).click()
         return self.run_script()
 
-    def send_files(self, target, files):
+    def send_files(self, target, files, class_id=0):
         """Deliver `files`, a dict of name to bytes, as the file intake for `target` does."""
-        for message in make_batch_messages(self.channel.id, target, files):
-            self.channel.receive_message(message)
+        project_id = "" if target in ("predict", "model") else self.session.project_id or "first"
+        self.store.add_upload(target, files, project_id, class_id)
         return self.run_script()
 
     def upload_archive(self, data, name="set.zip"):
@@ -68,6 +83,10 @@ class AppDriver:
     @property
     def cache(self):
         return get_session_cache(self.session)
+
+    @property
+    def own_dataset(self):
+        return load_project_data(self.session, self.session.project_id).dataset_cache
 
     @property
     def metrics(self):

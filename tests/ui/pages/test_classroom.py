@@ -50,7 +50,9 @@ def read_tallies(host):
 
 
 def serialize_page(page):
-    return "".join(str(getattr(node, "proto", "")) for node in page.app.main)
+    """Return all that is drawn. The store's components are invisible, and carry the tokens."""
+    protos = (str(getattr(node, "proto", "")) for node in page.app.main)
+    return "".join(proto for proto in protos if "catlr_store" not in proto)
 
 
 def test_visitor_outside_a_room_loads_no_database(tmp_path):
@@ -124,11 +126,18 @@ def test_student_on_another_step_sees_the_answer_at_once(host, student):
     assert read_tallies(host) == {"weight-count": {"4,096": 1}}
 
 
-def test_vote_cast_before_the_membership_is_restored_counts(open_page, host, student):
-    reloaded = open_page("lesson", step="12a").click_button("4,096")
-    reloaded.session.classroom = student.session.classroom
-    reloaded.run_script()
-    assert read_tallies(host) == {"weight-count": {"4,096": 1}}
+def test_invitation_in_a_new_tab_returns_to_the_same_student(open_page, host, student):
+    code = host.session.classroom.code
+    assert "You are in room" in open_page("class", student.store, code=code).text
+    assert len(classroom.read_roster(host.session.classroom.token)) == 1
+
+
+def test_joining_another_room_keeps_the_first(open_page, host):
+    code, other_host = host.session.classroom.code, open_page("class").click_button("Open a room")
+    page = open_page("class", host.store, code=other_host.session.classroom.code)
+    page.find_widget("text_input", "Your name").set_value("Student")
+    assert "You are in room" in page.click_button("Join").text
+    assert page.click_button(f"Return to room {code} as its host").session.classroom.is_host
 
 
 def test_guess_from_before_joining_is_not_a_vote(open_page, host):

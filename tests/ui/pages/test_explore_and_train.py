@@ -7,6 +7,7 @@ import catlr
 from catlr import Settings
 from catlr.ui import training
 from catlr.ui.session import load_built_in_dataset
+from catlr.ui.views.explore import _get_image_id
 
 
 def test_explore_shows_pixel_values(open_page, starter_dataset):
@@ -45,7 +46,7 @@ def test_settings_persist_in_query_params_and_across_pages(open_page):
 
 @pytest.mark.parametrize(
     "query_params",
-    [{"steps": "1e9"}, {"l2": "nan"}, {"steps": "auto"}, {"data": "/etc"}, {"data": "own"},
+    [{"steps": "1e9"}, {"l2": "nan"}, {"steps": "auto"}, {"data": "/etc"}, {"project": "a/b"},
      {"step": "15"}, {"threshold": "7"}, {"threshold": "nan"}, {"features": "**x**"}],
 )  # fmt: skip
 def test_invalid_query_param_falls_back_with_warning(open_page, query_params):
@@ -106,12 +107,24 @@ def test_slider_labels_have_no_exponent(open_page):
     assert (options[0], options[-1]) == ("0.00001", "10")
 
 
-def test_one_pin_can_be_removed(open_page):
+def test_removal_of_a_pin_can_be_undone(open_page):
     page = open_page("train", steps="10").click_button("Pin this run")
     page.set_value("select_slider", "Steps", 20).click_button("Pin this run")
+    pins = dict(page.session.pins)
     page.set_value("select_slider", "Steps", 30).click_button("Remove pin 1")
-    assert [history.steps for history in page.session.pinned_runs.values()] == [20]
-    assert "**Current run:**" in page.text and "Pin 2" not in page.text
+    assert [pin.description[-8:] for pin in page.session.pins.values()] == ["20 steps"]
+    assert "**Pin 1** is removed" in page.text and "**Pin 2:**" in page.text
+    page.store.blobs.clear()  # as the browser deletes those of a removed record
+    assert page.click_button("Undo").session.pins == pins
+    assert {
+        blob.key for blob in min(pins.values(), key=lambda pin: pin.time).curves.values()
+    } <= page.store.blobs.keys()
+
+
+def test_explore_keeps_its_image_in_the_address(open_page, starter_dataset):
+    image_id = _get_image_id(starter_dataset.test.examples[3])
+    page = open_page("explore", image=image_id)
+    assert "**test 3** is" in page.text and page.app.query_params["image"] == image_id
 
 
 def test_result_tabs_show_errors_and_code(open_page):

@@ -39,7 +39,8 @@ def test_unreadable_upload_shows_its_reason_and_no_earlier_verdict(open_page):
     page = open_page("predict").send_files("predict", CAT).send_files("predict", {"bad.jpg": b"x"})
     assert "bad.jpg: Not an image" in page.text and "rest were used" not in page.text
     assert not get_verdicts(page)
-    assert "bad.jpg" not in page.send_files("predict", COFFEE).text
+    assert "bad.jpg" in page.send_files("predict", COFFEE).text
+    assert "bad.jpg" not in page.click_button("Dismiss").text
 
 
 def test_uploads_survive_a_change_of_model_source_and_page_until_cleared(open_page):
@@ -47,7 +48,7 @@ def test_uploads_survive_a_change_of_model_source_and_page_until_cleared(open_pa
     page.select_option("Model", "loaded").select_option("Model", "checker")
     page.select_option("Image", "Snapshot").switch_page("explore").switch_page("predict")
     assert "2 images" in page.text and get_verdicts(page) == ["no cat"]
-    page.select_option("Image", "Upload").click_button("Clear the list")
+    page.select_option("Image", "Upload").click_button("Yes, delete")
     assert "2 images" not in page.text and get_verdicts(page) == ["cat"]  # the sample
 
 

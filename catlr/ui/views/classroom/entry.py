@@ -11,7 +11,7 @@ from catlr.classroom.limits import ROOM_LIFETIME
 from catlr.classroom.records import Position
 from catlr.sessions.classroom_state import ClassroomState
 from catlr.ui.session import get_cache, get_opening_query, get_session
-from catlr.ui.text import escape_markdown, format_count
+from catlr.ui.text import escape_markdown, format_count, quote_name
 from catlr.ui.views.classroom.following import get_shared_source
 from catlr.ui.views.classroom.membership import set_membership
 
@@ -34,11 +34,27 @@ def apply_host_link() -> None:
 
 
 def get_invited_code() -> str:
-    """Return the code in `?code=` if the visitor has yet to join that room. A host ignores it."""
-    state = get_session().classroom
+    """Return the code in `?code=` if the visitor has yet to join that room.
+
+    If this browser is in that room already, as its host or as a student, it returns there instead.
+    """
     code = normalize_code(get_opening_query().get("code", ""))[:MAX_CODE_INPUT_LENGTH]
-    is_used = code == state.code or get_cache().objects.get("is_link_applied")
-    return "" if is_used or state.is_host else code
+    if not code or get_cache().objects.get("is_link_applied"):
+        return ""
+    if room := _find_room(code):
+        _select_room(room)
+    return "" if room else code
+
+
+def render_other_rooms() -> None:
+    """Render a button for each room that this browser is in, besides the current one."""
+    session = get_session()
+    with st.container(horizontal=True):
+        for room_id, room in session.rooms.items():
+            if room.code and room_id != session.room_id:
+                role = "its host" if room.is_host else quote_name(room.name)
+                label = f"Return to room {room.code} as {role}"
+                st.button(label, f"room-{room_id}", on_click=_select_room, args=[room])
 
 
 def render_entry() -> None:
@@ -70,6 +86,8 @@ def _render_join_form() -> None:
 
 
 def _join_room(code: str, name: str) -> None:
+    if room := _find_room(normalize_code(code)):
+        _enter_room(room)
     session_id = st.session_state.setdefault("rate_limit_id", secrets.token_hex())
     try:
         code, token = classroom.join_room(code, name, session_id, st.context.ip_address)
@@ -89,9 +107,18 @@ def _create_room() -> None:
         _enter_room(ClassroomState(code, token, is_host=True))
 
 
-def _enter_room(state: ClassroomState) -> None:
+def _find_room(code: str) -> ClassroomState | None:
+    rooms = get_session().classroom, *get_session().rooms.values()
+    return next((room for room in rooms if code and room.code == code), None)
+
+
+def _select_room(state: ClassroomState) -> None:
     set_membership(state)
     get_cache().objects["is_link_applied"] = True
+
+
+def _enter_room(state: ClassroomState) -> None:
+    _select_room(state)
     st.rerun()
 
 

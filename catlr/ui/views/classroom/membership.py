@@ -10,13 +10,12 @@ import streamlit as st
 from catlr import CatlrError, classroom
 from catlr.classroom.errors import AccessError
 from catlr.classroom.records import Presence, Response, RoomSnapshot
-from catlr.sessions.classroom_state import ClassroomState
+from catlr.sessions.classroom_state import IDENTIFIER_PATTERN, ClassroomState
 from catlr.sessions.state import SessionState
 from catlr.ui.session import get_cache, get_session
 from catlr.ui.text import escape_markdown
 
 HOST_POLL_INTERVAL = 1  # seconds
-EARLY_RESPONSES = "early_responses"  # a key of st.session_state, which a restore leaves unchanged
 MEMBERSHIP_ENDED = "You are no longer in the room: it has closed, or you were removed from it."
 
 
@@ -24,6 +23,7 @@ MEMBERSHIP_ENDED = "You are no longer in the room: it has closed, or you were re
 class SyncStatus:
     """What this server session knows of the database. It starts empty after a reload."""
 
+    room_id: str = ""
     room: RoomSnapshot | None = None
     error: str = ""  # empty while the database answers
     saved_ids: frozenset[str] | None = None  # of the responses in the database
@@ -34,15 +34,21 @@ class SyncStatus:
 
 def get_status() -> SyncStatus:
     """Return the session's SyncStatus."""
-    status: SyncStatus = get_cache().objects.setdefault("classroom", SyncStatus())
+    objects, room_id = get_cache().objects, get_session().room_id
+    status: SyncStatus = objects.get("classroom") or SyncStatus()
+    # The visitor may have changed rooms, in this tab or in another.
+    objects["classroom"] = status = status if status.room_id == room_id else SyncStatus(room_id)
     return status
 
 
 def set_membership(state: ClassroomState) -> None:
-    """Replace the session's room. An empty `state` leaves it."""
-    get_session().classroom = state
-    get_cache().objects["classroom"] = SyncStatus()
-    st.session_state.pop(EARLY_RESPONSES, None)  # a guess from before joining is not a vote
+    """Take part in the room of `state`, and keep the others. An empty `state` leaves the room."""
+    session = get_session()
+    if state.code:
+        session.rooms.setdefault(state.id, state)
+    else:
+        session.rooms.pop(session.room_id, None)
+    session.room_id = state.id if state.code else ""
 
 
 def sync_room(refresh: bool = False) -> SyncStatus:
@@ -54,8 +60,6 @@ def sync_room(refresh: bool = False) -> SyncStatus:
     state = session.classroom
     try:
         if state.code:
-            for question_id, response in st.session_state.pop(EARLY_RESPONSES, {}).items():
-                state.responses.setdefault(question_id, response)
             status.room, status.error = classroom.poll_room(state.code, state.token, refresh)
             if not state.is_host and not status.error:
                 _send_changes(session, status)
@@ -70,10 +74,7 @@ def sync_room(refresh: bool = False) -> SyncStatus:
 
 def submit_response(question_id: str, response: Response) -> None:
     """Record a student's first response to a question. `sync_room` sends it until it is stored."""
-    state = get_session().classroom
-    # After a reload, a student can vote before the browser has restored their membership.
-    responses = state.responses if state.code else st.session_state.setdefault(EARLY_RESPONSES, {})
-    responses.setdefault(question_id, response)
+    get_session().classroom.responses.setdefault(question_id, response)
     if sync_room().error:
         st.rerun()  # only a full run saves to the browser, which must now hold the response
 
@@ -106,6 +107,8 @@ def poll_for_changes() -> RoomSnapshot | None:
 def _send_changes(session: SessionState, status: SyncStatus) -> None:
     state = session.classroom
     if status.saved_ids != state.responses.keys():
+        valid_ids = filter(IDENTIFIER_PATTERN.fullmatch, list(state.responses))
+        state.responses = {key: state.responses[key] for key in valid_ids}
         stored = classroom.save_responses(state.token, dict(state.responses))
         state.responses.update(stored)
         status.saved_ids = frozenset(stored)

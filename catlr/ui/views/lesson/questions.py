@@ -7,7 +7,7 @@ from catlr.lesson.experiments import Outcome
 from catlr.lesson.questions import QUESTIONS, Question
 from catlr.sessions.lesson_state import Answer
 from catlr.ui.browser_store import save_from_fragment
-from catlr.ui.session import get_dataset_cache, get_session
+from catlr.ui.session import get_dataset_cache, get_session, is_workspace_loaded
 from catlr.ui.views.classroom import hooks
 from catlr.ui.views.lesson.slide import Slide
 
@@ -52,6 +52,7 @@ def _render_options(question_id: str, question: Question, correct_option: str) -
             on_click=_record_answer,
             args=(question_id, Answer(question.prompt, option, correct_option)),
             width="stretch",
+            disabled=not is_workspace_loaded(),  # it may hold an answer, or a room to vote in
         )
 
 
