@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from catlr.datasets.dataset import Dataset, Split
 from catlr.datasets.example import SPLIT_NAMES, Example
-from catlr.datasets.splitting import TEST_FRACTION as TEST_FRACTION
 from catlr.datasets.splitting import split_examples
 from catlr.errors import CatlrError
 from catlr.io.batch import SkippedFile, describe_skipped_files
