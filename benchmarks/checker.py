@@ -3,6 +3,7 @@
 import pandas as pd
 
 import catlr
+from benchmarks.support.timing import report_result
 from catlr.linear.metrics import compute_balanced_error
 from harness.paths import SHARED_DIRECTORY
 
@@ -23,7 +24,8 @@ def main():
         pixel_model.probability(SHARED_DIRECTORY / "photos" / path for path in photos.path) > 0.5
     )
     print(f"The starter set's pixel model: {compute_balanced_error(pixel_predictions, is_cat):.2%}")
-    print(f"Balanced error: {compute_balanced_error(probability > 0.5, is_cat):.2%}")
+    error = compute_balanced_error(probability > 0.5, is_cat)
+    report_result("The checker's balanced error", 100 * error, "%", at_most=1.9)
 
 
 if __name__ == "__main__":

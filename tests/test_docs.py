@@ -10,6 +10,7 @@ import pytest
 from catlr.cli.main import main
 from catlr.io import limits
 from harness.paths import ROOT, SAMPLES_DIRECTORY
+from tests.homework.runtime import install_runtime
 
 DOCS = [
     ROOT / "README.md",
@@ -59,6 +60,7 @@ def example_directory(make_image_directory, monkeypatch):
     ],
 )
 def test_command_examples_succeed(examples, example_directory, shared_directory, backbone_session):
+    install_runtime()  # `catlr fetch` would download it
     for arguments in examples:
         assert main(arguments) == 0, arguments
 

@@ -172,8 +172,8 @@ class Pipeline:
             track.label = identifier.identify(track.crops) if identifier else self.model.classes[1]
         if track.state is State.CANDIDATE:
             track.has_arrived = self._has_arrived(track.first) and self._has_arrived(track.latest)
-            is_scene_known = len(self._scanned_thumbnails) > 1
-            track.state = State.VISIT if track.has_arrived or not is_scene_known else State.SCENERY
+            may_be_asleep = track.is_certain and len(self._scanned_thumbnails) <= 1
+            track.state = State.VISIT if track.has_arrived or may_be_asleep else State.SCENERY
             return track.build_event("start") if track.state is State.VISIT else None
         if track.state is State.VISIT and (track.is_expired or self._is_scenery(track, frame)):
             track.state = State.SCENERY

@@ -32,8 +32,12 @@ class Track:
         self._detection_count, self._crop_interval = 1, 1
 
     @property
+    def is_certain(self) -> bool:
+        return self._certain_count >= 2
+
+    @property
     def is_confirmed(self) -> bool:
-        return self._certain_count >= 2 or self._detection_count >= CONFIG.persistence_count
+        return self.is_certain or self._detection_count >= CONFIG.persistence_count
 
     @property
     def is_expired(self) -> bool:
@@ -53,10 +57,11 @@ class Track:
     def compute_distance(self, detection: Detection) -> float:
         """Return the distance to `detection`, or infinity if that must be another object."""
         box = self.latest.box
-        is_in_place = self.state is State.SCENERY or self.is_motionless(
-            detection.frame, self.latest
-        )
-        if is_in_place and not box.compute_overlap(detection.box):
+        is_elsewhere = not box.compute_overlap(detection.box)
+        if self.state is State.SCENERY:  # a cushion must not hide the cat that lies down on it
+            if is_elsewhere or detection.score > self.best.score + CONFIG.hysteresis:
+                return math.inf
+        elif is_elsewhere and self.is_motionless(detection.frame, self.latest):
             return math.inf
         return math.dist(box.center, detection.box.center)
 

@@ -17,6 +17,7 @@ from harness.paths import ROOT, SAMPLES_DIRECTORY
 from harness.server import find_free_port
 from harness.services import restore_interrupt, wait_until
 from tests.helpers import MODEL_FIXTURES_DIRECTORY, make_noise_image
+from tests.homework.runtime import install_runtime
 from tests.monitoring.scenes import RED_MODEL, build_visit, compose_scene
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and /proc")
@@ -38,6 +39,7 @@ ARGUMENTS = {
 
 @pytest.fixture
 def start_command(tmp_path, shared_directory, backbone_session):
+    install_runtime()
     processes = []
 
     def start(*arguments, **options):

@@ -41,12 +41,11 @@ def test_checker_rejects_sensor_noise_on_a_plain_wall(backbone_session):
     assert classify_crop(checker(), wrap_image(image, 0, 0), Box(0, 0, 0.3, 0.4)).score < -1
 
 
-@pytest.mark.parametrize(("start", "side"), [(1, 90), (0, 350)], ids=["arrives", "first frame"])
-@pytest.mark.parametrize(("threshold", "is_reported"), [(0.5, True), (0.7, False)])
-def test_model_with_low_confidence_keeps_its_threshold(start, side, threshold, is_reported):
+@pytest.mark.parametrize(("threshold", "expected_starts"), [(0.5, [1]), (0.7, [])])
+def test_model_with_low_confidence_keeps_its_threshold(threshold, expected_starts):
     model = replace(RED_MODEL, w=RED_MODEL.w / 26, b=RED_MODEL.b / 26, threshold=threshold)
-    images = compose_scene([build_visit(start, 8, CENTER, side=side)], 15)  # at most 63%
-    assert [visit[1] for visit in find_visits(images, model)] == [start] * is_reported
+    images = compose_scene([build_visit(1, 8, CENTER)], 15)  # at most 64%
+    assert [start for _, start, _ in find_visits(images, model)] == expected_starts
 
 
 def test_threshold_just_below_the_probability_reports_a_cat_that_stays():

@@ -130,6 +130,12 @@ def test_picture_becomes_scenery_that_neither_a_passer_nor_a_cat_disturbs():
     assert visits == approximate(("cat", 0, CONFIG.scenery_delay + 1), ("cat", 345, 349))
 
 
+def test_cushion_above_the_threshold_is_not_reported_and_hides_no_cat():
+    cushion = build_visit(0, 99, CENTER, color=(120, 20, 20), side=500)  # scores about 1
+    visits = find_visits(compose_scene([cushion, build_visit(25, 30, CENTER)], 40))
+    assert [start for _, start, _ in visits] == [25]
+
+
 def test_rain_hides_no_cat_and_costs_little(classified_sizes):
     def add_rain(image, offset):
         rng = Random(offset)

@@ -1,6 +1,7 @@
 """The live camera: one fragment run for each frame that the browser sends."""
 
 import io
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +11,7 @@ import streamlit as st
 from PIL import Image
 
 from catlr import CatlrError, Model
-from catlr.models.prediction import classify_probability, format_label
+from catlr.models.prediction import CONFIDENT_ODDS, classify_probability, format_label
 from catlr.monitoring.boxes import build_zone
 from catlr.monitoring.config import CONFIG
 from catlr.monitoring.detection import Detection, detect_in_image
@@ -120,13 +121,13 @@ def _describe_frame(
 ) -> dict[str, Any]:
     """Return what the browser draws over `frame`. All of it was computed from that frame."""
     model, pipeline = monitor.models.detector, monitor.pipeline
-    visible = {
-        detection: track.label
-        for track in pipeline.tracks
-        if track.state is not State.CANDIDATE and track.seen_offset == track.checked_offset
-        if (detection := pipeline.classify_view(frame, track.latest.crop_box)).score
-        > (-CONFIG.hysteresis if pipeline.uses_crops else 0)
-    }
+    visible = {}
+    for track in pipeline.tracks:
+        if track.state is not State.CANDIDATE and track.seen_offset == track.checked_offset:
+            detection = pipeline.classify_view(frame, track.latest.crop_box)
+            is_followed = track.state is State.VISIT and pipeline.uses_crops
+            if detection.score > (-CONFIG.hysteresis if is_followed else math.log(CONFIDENT_ODDS)):
+                visible[detection] = track.label
     if visible:
         names = " and ".join(sorted(set(visible.values())))
         return _describe_detections(list(visible), 1, model, other_models) | {"label": names}
