@@ -2,6 +2,7 @@
 import { importModule } from "./loader.js";
 
 const PACKAGES = ["state", "view", "commands", "language", "lang-python"];
+const TAB_FOCUS_MS = 3_600_000;
 const DEFINITION = /^def\s+(\w+)/;
 
 /**
@@ -47,6 +48,11 @@ export async function createEditor(url, parent, { text, maxLength, onChange, onM
         ...commands.historyKeymap,
       ]),
       EditorState.changeFilter.of((transaction) => transaction.newDoc.length <= maxLength),
+      // Tab passes through the editor until another key is pressed, so it is no keyboard trap.
+      EditorView.domEventHandlers({
+        focus: (event) => event.relatedTarget && editor.setTabFocusMode(TAB_FOCUS_MS),
+        click: () => editor.setTabFocusMode(false),
+      }),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": "Your code", tabindex: "0" }),
       EditorView.updateListener.of(handleUpdate),

@@ -80,6 +80,10 @@ def choose_file(page, part, name, data):
 def test_student_goes_from_the_template_to_the_course_accuracy(shared_directory, open_homework):
     page = open_homework("?data=course")
     expect(get_part(page, "status")).to_have_text("0 of 7 functions pass. Next, write sigmoid.")
+    page.get_by_role("button", name="model is not written").focus()
+    for _ in range(2):  # into the editor, and out again
+        page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name="Check", exact=True)).to_be_focused()
     page.get_by_text("raise NotImplementedError").first.click()
     for key in "End", "Shift+Home":
         page.keyboard.press(key)
