@@ -53,9 +53,10 @@ def test_migrations_produce_the_declared_schema(database_url):
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
-def test_schema_1_fixture_opens_whole(database_url):
+@pytest.mark.parametrize("version", [1, 2])
+def test_schema_fixture_opens_whole(database_url, version):
     kind = sa.make_url(database_url).get_backend_name()
-    script = (FIXTURES / f"schema-1-{kind}.sql").read_text("utf-8")
+    script = (FIXTURES / f"schema-{version}-{kind}.sql").read_text("utf-8")
     if kind == "sqlite":
         with closing(sqlite3.connect(sa.make_url(database_url).database)) as connection:
             connection.executescript(script)
@@ -77,7 +78,8 @@ def test_schema_1_fixture_opens_whole(database_url):
     ]
     homework.hand_in("token-1", "code")  # into the table that schema 2 added
     statuses = homework.read_homework(room.host_token)
-    assert [bool(status.handed_in_at) for status in statuses] == [True, False, False]
+    assert [bool(status.handed_in_at) for status in statuses] == [True, version == 2, False]
+    assert statuses[1].progress == ({"sigmoid": ["sigmoid_sign"]} if version == 2 else {})
 
 
 def test_newer_schema_is_refused_and_left_unchanged(room):

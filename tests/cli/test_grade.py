@@ -91,10 +91,13 @@ def test_canvas_export(grade_export, tmp_path):
             "b_LATE_2_904_neuron.py": SOLUTION,
             "c_3_906_neuron.py": "from b_LATE_2_904_neuron import *\nfrom helpers import *",
             "d_4_link.html": "",
+            # Only the optional function reveals that w is an array of integers.
+            "e_5_907_a.py": edit_solution(("(dim, 1))", "(dim, 1), int)"), ("w = w - ", "w -= ")),
         }
     )
-    assert collect_scores(rows) == {"1": 5, "2": 4, "3": 0, "4": 0}
-    assert [row["is_late"] for row in rows.values()] == ["0", "1", "0", "0"]
+    assert collect_scores(rows) == {"1": 5, "2": 4, "3": 0, "4": 0, "5": 5}
+    assert rows["5"]["model"] == "0"
+    assert [row["is_late"] for row in rows.values()] == ["0", "1", "0", "0", "0"]
     assert (tmp_path / "out/canvas.csv").read_text().splitlines()[:3] == [
         "Student,ID,SIS User ID,SIS Login ID,Section,Neuron homework",
         "Points Possible,,,,,5",

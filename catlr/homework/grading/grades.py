@@ -11,7 +11,13 @@ from catlr.homework.grading.listing import Entry
 from catlr.homework.grading.students import Student
 from catlr.homework.mistakes import Mistake
 from catlr.homework.processes import ResourceLimits
-from catlr.homework.results import FILE_CHECK, REQUIRED_FUNCTIONS, UNWRITTEN_MISTAKES, CheckResult
+from catlr.homework.results import (
+    FILE_CHECK,
+    REQUIRED_FUNCTIONS,
+    UNWRITTEN_MISTAKES,
+    CheckResult,
+    summarize_findings,
+)
 from catlr.homework.runner import check_submissions
 from catlr.homework.sources import Sources, collect_sources, extract_code, read_text
 from catlr.io.files import File
@@ -77,9 +83,25 @@ def grade_students(
         loaders = [partial(_collect_own_sources, students[i], file) for i, file in files.items()]
         results = check_submissions(loaders, limits, progress)
         for (index, file), checks in zip(files.items(), results, strict=True):
-            grade = Grade(students[index], file.name, checks)
+            grade = Grade(students[index], file.name, _reassign_model_failure(checks))
             grades[index] = max(grades[index], grade, key=_measure_attempt)
     return grades
+
+
+def _reassign_model_failure(checks: list[CheckResult]) -> list[CheckResult]:
+    """Let `model` take a failure that only it revealed, or writing it would cost a mark."""
+    for blamed in checks:
+        if (
+            blamed.mistakes == [Mistake.BREAKS_CALLER.identifier]
+            and "\nIn model:" in blamed.message
+        ):
+            message = f"The cause is in {blamed.function}. {blamed.message}"
+            changes = {
+                blamed.function: summarize_findings(blamed.function, []),
+                "model": replace(blamed, function="model", message=message),
+            }
+            return [changes.get(check.function, check) for check in checks]
+    return checks
 
 
 def _measure_attempt(grade: Grade) -> int:
