@@ -147,13 +147,13 @@ def test_draft_survives_and_converts(open_homework):
     wait_for_python(page)
     assert read_code(page) == "# unsent é"
     page.wait_for_function("!localStorage.getItem('catlr-homework-unsaved')")
-    page.reload()
-    wait_for_python(page)
-    expect(page.get_by_role("textbox", name="Your code")).to_have_text("# unsent é")
+    other_editor = open_homework().get_by_role("textbox", name="Your code")
+    expect(other_editor).to_have_text("# unsent é")
 
     notebook = build_notebook("%matplotlib inline", SOLUTION)
     choose_file(page, "fileInput", "a.ipynb", notebook.encode("utf-16"))
     expect(get_part(page, "status")).to_contain_text("7 of 7 functions pass")
+    expect(other_editor).to_contain_text("def sigmoid")
     saved = nbformat.read(download_file(page, "Download .ipynb"), as_version=4)
     nbformat.validate(saved)
     assert [cell.source for cell in saved.cells] == ["%matplotlib inline", SOLUTION.strip()]
