@@ -1,5 +1,6 @@
 """Real camera and notification servers for `catlr watch`, bound to 127.0.0.1."""
 
+import collections
 import http.server
 import itertools
 import json
@@ -11,10 +12,12 @@ import sys
 import tempfile
 import threading
 import time
+import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
+from paho.mqtt.client import CallbackAPIVersion, Client
 
 from catlr.io.images import encode_image
 from harness.paths import ROOT
@@ -64,7 +67,7 @@ def _run_service(port, configuration, program, *arguments):
             yield
 
 
-def run_mediamtx(port, password="secret"):
+def run_mediamtx(port, password="secret", **settings):
     """An RTSP server. Anyone may publish; only the user `viewer` with `password` may read."""
     protocols = dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False)
     configuration = protocols | {
@@ -76,21 +79,43 @@ def run_mediamtx(port, password="secret"):
         ],
         "paths": {"all_others": {}},
     }
-    return _run_service(port, json.dumps(configuration), "mediamtx")
+    return _run_service(port, json.dumps(configuration | settings), "mediamtx")
 
 
-def run_ntfy(port):
-    configuration = {
-        "listen-http": f"127.0.0.1:{port}",
-        "base-url": f"http://127.0.0.1:{port}",
-        "attachment-cache-dir": "attachments",
-    }
+def run_ntfy(port, allows_attachments=True):
+    configuration = {"listen-http": f"127.0.0.1:{port}", "base-url": f"http://127.0.0.1:{port}"}
+    if allows_attachments:
+        configuration["attachment-cache-dir"] = "attachments"
     return _run_service(port, json.dumps(configuration), "ntfy", "serve", "--config")
 
 
-def run_mosquitto(port):
-    configuration = f"listener {port} 127.0.0.1\nallow_anonymous true\n"
+def read_ntfy_messages(port, topic="cats"):
+    url = f"http://127.0.0.1:{port}/{topic}/json?poll=1"
+    with urllib.request.urlopen(url, timeout=TIMEOUT) as response:
+        return [json.loads(line) for line in response]
+
+
+def run_mosquitto(port, allows_anonymous=True):
+    configuration = f"listener {port} 127.0.0.1\nallow_anonymous {json.dumps(allows_anonymous)}\n"
     return _run_service(port, configuration, "mosquitto", "-c")
+
+
+@contextmanager
+def subscribe_to_broker(port):
+    """Yield a dict that receives the payloads of each MQTT topic, as a list."""
+    payloads, subscribed = collections.defaultdict(list), threading.Event()
+    client = Client(CallbackAPIVersion.VERSION2)
+    client.on_subscribe = lambda *_: subscribed.set()
+    client.on_message = lambda _, __, message: payloads[message.topic].append(message.payload)
+    client.connect("127.0.0.1", port)
+    client.subscribe("#")
+    client.loop_start()
+    try:
+        wait_until(subscribed.is_set, "the subscription")
+        yield payloads
+    finally:
+        client.disconnect()
+        client.loop_stop()
 
 
 def run_publisher(clip_path, url):
@@ -100,36 +125,65 @@ def run_publisher(clip_path, url):
 
 
 @contextmanager
-def run_mjpeg_server(get_image, frame_rate=20):
-    """Yield the URL of an MJPEG stream of `get_image()`, which may return None to disconnect."""
+def run_http_server(respond, tls_context=None):
+    """Yield the origin of a server that calls `respond(handler)` for each GET request."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
-            self.end_headers()
-            with suppress(ConnectionError):
-                while image := get_image():
-                    jpeg = encode_image(image, "JPEG", quality=90)
-                    header = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}"
-                    self.wfile.write(header.encode() + b"\r\n\r\n" + jpeg + b"\r\n")
-                    time.sleep(1 / frame_rate)
+            with suppress(OSError):  # the client has disconnected
+                respond(self)
 
         def log_message(self, *arguments):
             pass
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls_context:
+            server.socket = tls_context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/video"
+            yield f"{'https' if tls_context else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def send_body(handler, data):
+    handler.send_response(200)
+    handler.send_header("Content-Length", str(len(data)))
+    handler.end_headers()
+    handler.wfile.write(data)
+
+
+@contextmanager
+def run_mjpeg_server(get_image, frame_rate=20, tls_context=None):
+    """Yield the URL of an MJPEG stream of `get_image()`, which may return None to disconnect."""
+
+    def respond(handler):
+        handler.send_response(200)
+        handler.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+        handler.end_headers()
+        while image := get_image():
+            jpeg = encode_image(image, "JPEG", quality=90)
+            header = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}"
+            handler.wfile.write(header.encode() + b"\r\n\r\n" + jpeg + b"\r\n")
+            time.sleep(1 / frame_rate)
+
+    with run_http_server(respond, tls_context) as origin:
+        yield f"{origin}/video"
+
+
+@contextmanager
+def run_review(directory, *options):
+    """Yield the link that `catlr review` prints."""
+    command = sys.executable, "-m", "catlr", "review", directory, "--port", "0", *options
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with run_process(*command, cwd=ROOT, **pipes) as process:
+        yield process.stdout.readline().strip()
 
 
 def _publish_clip(clip_path, url):
     with (
         av.open(clip_path) as source,
-        av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as output,
+        av.open(url, "w", format="rtsp", options={"rtsp_flags": "prefer_tcp"}) as output,
     ):
         source_stream = source.streams.video[0]
         stream, rate = output.add_stream_from_template(source_stream), source_stream.guessed_rate

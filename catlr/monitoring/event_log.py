@@ -1,27 +1,40 @@
-"""The output directory: an append-only log of events, their snapshots, and its size limit."""
+"""The append-only log of events, and the snapshots, crops and clips of each visit."""
 
-import json
-import os
-import re
+import io
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from catlr.io.atomic import write_atomically
-from catlr.io.limits import MB, Limit
+from filelock import FileLock, Timeout
+from PIL import Image
+
+from catlr.errors import CatlrError
+from catlr.io.images import encode_image
+from catlr.io.limits import MB
+from catlr.monitoring import layout
 from catlr.monitoring.events import DetectionEvent, SourceEvent
+from catlr.monitoring.journal import FORMAT_VERSION, Record, append_records
+from catlr.monitoring.retention import FileStore
 
-FORMAT_VERSION = 1
-LOG_NAME = "events.jsonl"
 MAX_LOG_SIZE = 10 * MB  # a larger log is renamed, so that retention can delete it in its turn
-RETENTION_SIZE = Limit("CATLR_MAX_EVENTS_MB", 1000, "MB")
-# Only files with such a name are ever deleted: the directory may hold the user's own.
-EXPIRING_NAME = re.compile(
-    r"catlr-\d{8}T\d{6}\.\d{6}Z\.(jpg|jsonl)"
-    r"|\.[0-9a-f]{8}-[0-9a-f]{32}\.part"  # from a `write_atomically` that was killed
-)
+MAX_CROP_SIZE = (448, 448)  # twice what the backbone receives
 
-Record = dict[str, Any]
+
+@contextmanager
+def lock_directory(directory: Path) -> Iterator[None]:
+    """Hold an output directory until exit or a crash. Raises `CatlrError` if it is in use."""
+    (directory / layout.STATE_PATH).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(directory / layout.LOCK_PATH).acquire(blocking=False)
+    except Timeout:
+        raise CatlrError(
+            f"Another catlr watch is using {directory}. "
+            "Give each camera its own --output-directory."
+        ) from None
+    with lock:
+        yield
 
 
 class EventLog:
@@ -31,15 +44,15 @@ class EventLog:
     """
 
     def __init__(self, directory: Path) -> None:
-        self._directory = directory.absolute()
-        self._path = self._directory / LOG_NAME
-        self._max_size = RETENTION_SIZE.value * MB
-        self._directory.mkdir(parents=True, exist_ok=True)
-        self._append_line(b"")  # fail now, not at the first event
+        self._path = directory.absolute() / layout.LOG_PATH
+        append_records(self._path)  # fail now, not at the first event
+        self._store = FileStore(directory.absolute())
+        self._stems: dict[str, str] = {}  # by the id of each open visit
 
-    def append_event(self, event: DetectionEvent | SourceEvent) -> Record:
-        """Write `event` with its snapshot, and return its record."""
-        self._directory.mkdir(parents=True, exist_ok=True)  # the user may have deleted it
+    def append_event(self, event: DetectionEvent | SourceEvent, **fields: str) -> Record:
+        """Write `event` with its images and the additional `fields`, and return its record."""
+        if self._path.exists() and self._path.stat().st_size > MAX_LOG_SIZE and not self._stems:
+            self._store.rename_file(self._path, layout.LOG_SUFFIX)  # never inside a visit
         local_time = datetime.fromtimestamp(event.time, UTC).astimezone()
         record: Record = {
             "version": FORMAT_VERSION,
@@ -52,41 +65,33 @@ class EventLog:
                 "label": event.label,
                 "probability": event.detection.prediction.probability,
                 "box": [round(value, 4) for value in event.detection.box],
-                "snapshot": str(self._write_snapshot(event.detection.frame.encode_snapshot())),
+                "snapshot": str(self._write_images(event)),
+                "visit_id": event.visit_id,
             }
         elif event.reason:
             record["reason"] = event.reason
-        if self._path.exists() and self._path.stat().st_size > MAX_LOG_SIZE:
-            self._path.rename(self._build_path("jsonl"))
-        self._append_line(format_record(record).encode())
-        return record
+        append_records(self._path, record | fields)
+        return record | fields
 
-    def _write_snapshot(self, jpeg: bytes) -> Path:
-        self._delete_oldest_files(self._max_size - len(jpeg))
-        path = self._build_path("jpg")
-        write_atomically(path, jpeg)
-        return path
+    def write_clip(self, visit_id: str, data: bytes) -> Path:
+        """Write the MP4 file of an open visit, and return its path."""
+        return self._store.write_file(self._stems[visit_id] + layout.CLIP_SUFFIX, data)
 
-    def _append_line(self, line: bytes) -> None:
-        with self._path.open("a+b") as file:
-            file.seek(max(file.tell() - 1, 0))
-            is_torn = file.read(1) not in (b"", b"\n")  # by a power cut or a full disk
-            file.write(b"\n" * is_torn + line)
-            file.flush()
-            os.fsync(file.fileno())
-
-    def _delete_oldest_files(self, max_size: int) -> None:
-        paths = [path for path in self._directory.iterdir() if EXPIRING_NAME.fullmatch(path.name)]
-        total_size = 0
-        for path in sorted(paths, reverse=True):
-            total_size += path.stat().st_size
-            if total_size > max_size:
-                path.unlink()
-
-    def _build_path(self, suffix: str) -> Path:
-        return self._directory / f"catlr-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z.{suffix}"
+    def _write_images(self, event: DetectionEvent) -> Path:
+        """Return the snapshot's path."""
+        if event.kind == "start":
+            stem = self._stems[event.visit_id] = self._store.create_stem()
+        else:
+            stem = self._stems.pop(event.visit_id)
+            self._store.write_file(stem + layout.CROPS_SUFFIX, _pack_crops(event.crops))
+        suffix = layout.START_SUFFIX if event.kind == "start" else layout.END_SUFFIX
+        return self._store.write_file(stem + suffix, event.detection.frame.encode_snapshot())
 
 
-def format_record(record: Record) -> str:
-    """Return `record` as one line of JSON Lines."""
-    return json.dumps(record) + "\n"
+def _pack_crops(crops: Iterable[Image.Image]) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for index, crop in enumerate(crops):
+            (reduced := crop.copy()).thumbnail(MAX_CROP_SIZE)
+            archive.writestr(f"{index}.jpg", encode_image(reduced, "JPEG", quality=92))
+    return file.getvalue()

@@ -6,6 +6,7 @@ import sys
 from contextlib import contextmanager
 from datetime import datetime
 
+import av
 import pytest
 from PIL import Image
 
@@ -132,7 +133,8 @@ def test_signal_closes_the_open_event(options, tmp_path, signal_number):
         process.send_signal(signal_number)
         output, messages = process.communicate(timeout=TIMEOUT)
     assert [record["event"] for record in parse_records(output)] == ["start", "end"]
-    assert (parse_records(output), messages) == (read_log(tmp_path), "")
+    assert parse_records(output) == read_log(tmp_path)
+    assert (messages.startswith("Watching the camera"), messages.count("\n")) == (True, 1)
 
 
 def test_full_output_ends_a_stream_with_one_line_and_a_complete_log(options, tmp_path):
@@ -142,7 +144,7 @@ def test_full_output_ends_a_stream_with_one_line_and_a_complete_log(options, tmp
         run_watch(url, *options, stdout=full_device) as process,
     ):
         _, messages = process.communicate(timeout=TIMEOUT)
-    assert (process.returncode, messages.count("\n"), "No space left" in messages) == (1, 1, True)
+    assert (process.returncode, messages.count("\n"), "No space left" in messages) == (1, 2, True)
     assert [record["event"] for record in read_log(tmp_path)] == ["start", "end"]
 
 
@@ -161,6 +163,8 @@ def test_rtsp_reconnects_and_survives_kill_without_leaking_the_password(run_cli,
     records = read_log(tmp_path)
     assert len(records) == 9
     assert sorted(records, key=lambda record: record["offset"]) == records
+    with av.open(records[3]["clip"]) as clip:
+        assert next(clip.decode(video=0)).width == SIZE[0]
     assert "hunter2" not in output + messages + str(records)
 
     with run_mediamtx(port):
