@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from itertools import islice
 
 import numpy as np
 import psutil
@@ -11,7 +12,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.support.client import Client
 from benchmarks.support.timing import report_result
 from catlr.io.images import encode_image
-from harness.browser import LAPTOP, launch_chromium, upload_files, wait_until_idle
+from harness.browser import LAPTOP, click_control, launch_chromium, upload_files, wait_until_idle
 from harness.paths import SHARED_DIRECTORY
 from harness.server import STREAMLIT_COMMAND, run_server
 
@@ -39,8 +40,11 @@ def read_classes(count):
     ]
 
 
-def create_profile(browser, url, photo_count):
-    """Return a browser context whose project has `photo_count` photos and their model."""
+def create_profile(browser, url, photo_count, features=None):
+    """Return a browser context whose project has `photo_count` photos and their model.
+
+    `features` is the label of an extractor to use instead of the default.
+    """
     context = browser.new_context(viewport=LAPTOP)
     context.set_default_timeout(600_000)
     with context.new_page() as page:
@@ -49,7 +53,12 @@ def create_profile(browser, url, photo_count):
         if photo_count:
             classes = read_classes(photo_count)
             for index, files in enumerate(classes):
-                upload_files(page, files, index)
+                upload_files(page, dict(islice(files.items(), 2)), index)
+            page.get_by_text("images to learn from").wait_for()
+            if features:
+                click_control(page, features)
+            for index, files in enumerate(classes):
+                upload_files(page, dict(islice(files.items(), 2, None)), index)
             page.get_by_text(f"{len(classes[1]):,} in this class").last.wait_for()
             page.get_by_text("images to learn from").wait_for()
             wait_until_idle(page)
@@ -82,7 +91,8 @@ def measure_opening():
         launch_chromium(playwright) as browser,
         run_server() as server,
     ):
-        empty, small, large = (create_profile(browser, server.url, n) for n in (0, 200, 2000))
+        empty, small = (create_profile(browser, server.url, count) for count in (0, 200))
+        large = create_profile(browser, server.url, 2000, "Pretrained")  # the faster network
         for path, selector in FIRST_SCREENS.items():
             times = [
                 [

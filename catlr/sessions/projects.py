@@ -14,7 +14,7 @@ from catlr.sessions.state import DEFAULT_SOURCE, FIRST_PROJECT_ID, OWN_SOURCE, S
 from catlr.training.settings import Settings
 
 MAX_NAME_LENGTH = 60
-DEFAULT_FEATURES = "pretrained"  # of a new project; on real photos, pixels are near chance
+DEFAULT_FEATURES = "dinov2"  # of a new project: the most accurate with few images
 
 
 def resolve_project_id(session: SessionState) -> str:

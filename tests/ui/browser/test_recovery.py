@@ -6,6 +6,7 @@ import zipfile
 from playwright.sync_api import expect
 
 import catlr
+from catlr.sessions.projects import DEFAULT_FEATURES
 from harness.browser import click_control, download_file, move_slider, upload_files, wait_until_idle
 from harness.server import STREAMLIT_COMMAND, run_server
 from tests.ui.browser.helpers import (
@@ -55,7 +56,7 @@ def test_work_survives_a_reload_an_outage_and_a_restart(open_page, backbone_sess
         page.get_by_text("Under 60%").click()
         expected = read_work(page)
         assert sum(name.endswith(".png") for name in expected[0]) == 200
-        assert expected[1:3] == (("not cat", "Tom"), "pretrained")
+        assert expected[1:3] == (("not cat", "Tom"), DEFAULT_FEATURES)
 
         page.reload()
         assert read_work(page) == expected

@@ -57,7 +57,7 @@ def test_course_h5_files_load_together(open_page, shared_directory):
     ids=range(5),
 )
 def test_failed_upload_preserves_dataset(open_page, monkeypatch, data, environment, message):
-    page = open_page("pictures").upload_archive(ARCHIVE)
+    page = open_page("pictures").upload_archive(ARCHIVE).click_button("Dismiss")
     before = dict(page.session.project.images)
     for variable, value in environment.items():
         monkeypatch.setenv(variable, value)
