@@ -14,7 +14,7 @@ from catlr.models.export import export_onnx
 from harness.paths import SHARED_DIRECTORY
 
 GOALS = {
-    (608, 608): 1e-4,
+    (154, 154): 1e-4,
     (200, 150): 0.02,
     (1400, 1050): 0.02,
     (1920, 1080): 0.02,

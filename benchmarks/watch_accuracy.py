@@ -3,7 +3,7 @@
 python -m benchmarks.watch_accuracy [CLIP_COUNT [SPLIT]]
 
 CLIP_COUNT is the number of clips of a moving cat; the other kinds have half as many each.
-The pipeline's constants were chosen on the split `train`; the default, `test`, is for reporting.
+The checker was trained on the split `train`; the default, `test`, is for reporting.
 """
 
 import sys
@@ -24,7 +24,7 @@ from harness.clips import write_clip
 from harness.scenarios import VISIT_START, compose_scenario
 
 FRAME_RATE = 5
-BASELINE_CLIP_COUNT = 10  # the checker on every whole frame is slow
+BASELINE_CLIP_COUNT = 5  # the checker on every whole frame is slow
 
 
 @dataclass
