@@ -40,11 +40,9 @@ class Dinov2Builder:
         return self.add_norm(x, "layernorm")
 
     def add_pooling(self, output: str) -> str:
-        add, integers, (query, mean) = self.add_node, self.graph.add_integers, load_pooling()
-        tokens = add("Squeeze", output, integers(0))
-        class_token = add("Gather", tokens, self.add_constant(0, np.int64))
-        patches = add("Slice", tokens, integers(1), add("Shape", tokens, end=1))
-        attention = add("Softmax", add("MatMul", patches, self.add_constant(query)))
+        add, integers, (_, mean) = self.add_node, self.graph.add_integers, load_pooling()
+        class_token = add("Gather", add("Squeeze", output, integers(0)), self.add_constant(0, "i8"))
+        patches, attention = add_patch_attention(self.graph, output)
         extremes = (add(f"Reduce{end}", patches, integers(0), keepdims=0) for end in ("Max", "Min"))
         x = add("Concat", class_token, add("MatMul", attention, patches), *extremes, axis=0)
         x = add("Div", add("Sub", x, self.add_constant(mean)), self.add_constant(FEATURE_SCALE))
@@ -118,6 +116,14 @@ class Dinov2Builder:
 
     def get_layer(self, name: str) -> tuple[Array, Array]:
         return self.get_tensor(f"{name}.weight"), self.get_tensor(f"{name}.bias")
+
+
+def add_patch_attention(graph: GraphBuilder, output: str) -> tuple[str, str]:
+    """Return the patches' tokens (patches, 384) in the network's `output`, and their attention."""
+    add, integers, (query, _) = graph.add_node, graph.add_integers, load_pooling()
+    tokens = add("Squeeze", output, integers(0))
+    patches = add("Slice", tokens, integers(1), add("Shape", tokens, end=1))
+    return patches, add("Softmax", add("MatMul", patches, graph.add_constant(query)))
 
 
 BUILDER = Dinov2Builder

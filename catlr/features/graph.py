@@ -1,5 +1,6 @@
 """ONNX graphs, built node by node, so that no backbone needs PyTorch."""
 
+import hashlib
 from importlib import import_module
 from typing import Any, Protocol
 
@@ -21,7 +22,7 @@ class GraphBuilder:
 
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        self.constants: dict[str, TensorProto] = {}
 
     def add_node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         output = f"node{len(self.nodes)}"
@@ -35,8 +36,10 @@ class GraphBuilder:
         return outputs
 
     def add_constant(self, value: ArrayLike, dtype: DTypeLike = np.float32) -> str:
-        name = f"constant{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(value, dtype), name))
+        """Equal values share a name, so a network that is added twice is stored once."""
+        array = np.asarray(value, dtype)
+        name = f"{array.dtype}{array.shape}-{hashlib.sha256(array.tobytes()).hexdigest()[:16]}"
+        self.constants[name] = numpy_helper.from_array(array, name)
         return name
 
     def add_integers(self, *values: int) -> str:
@@ -60,7 +63,9 @@ class GraphBuilder:
         self.nodes[-1].output[0] = output[0]
         inputs = [helper.make_tensor_value_info(image[0], TensorProto.UINT8, image[1])]
         outputs = [helper.make_tensor_value_info(output[0], TensorProto.FLOAT, output[1])]
-        graph = helper.make_graph(self.nodes, "catlr", inputs, outputs, self.constants)
+        graph = helper.make_graph(
+            self.nodes, "catlr", inputs, outputs, list(self.constants.values())
+        )
         opsets = [helper.make_opsetid("", OPSET)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=8, producer_name="catlr")
         helper.set_model_props(model, metadata)

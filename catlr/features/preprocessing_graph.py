@@ -3,8 +3,12 @@
 Sizes are float64 tensors (height, width), computed in the graph because the input has any size.
 """
 
+from functools import partial
+
 import numpy as np
 
+from catlr.features import dinov2
+from catlr.features.dinov2_graph import add_patch_attention
 from catlr.features.extractor import FeatureExtractor
 from catlr.features.graph import GraphBuilder
 from catlr.features.network import MAX_INPUT_SIDE, NetworkExtractor
@@ -24,9 +28,44 @@ def add_feature_extraction(graph: GraphBuilder, image: str, extractor: FeatureEx
         rows = graph.add_cast(graph.add_node("Transpose", pixels, perm=[0, 2, 3, 1]), np.float64)
         x = graph.add_node("Reshape", rows, graph.add_integers(-1))
         return graph.add_node("Div", x, _add_number(graph, 255))
-    pixels = _add_resize(graph, pixels, _add_input_size(graph, reduced_size, extractor))
     network = graph.create_network_builder(extractor.backbone)
-    return network.add_pooling(network.add_network(graph.add_normalization(pixels)))
+
+    def add_network(view: str, input_size: str) -> str:
+        return network.add_network(graph.add_normalization(_add_resize(graph, view, input_size)))
+
+    input_size = _add_input_size(graph, reduced_size, extractor)
+    x = network.add_pooling(output := add_network(pixels, input_size))
+    if extractor is not dinov2.EXTRACTOR:
+        return x
+    view, is_zoomed = _add_zoom(graph, pixels, reduced_size, input_size, output)
+    zoom_output = add_network(view, _add_number(graph, [dinov2.ZOOM_INPUT_SIDE] * 2))
+    total = graph.add_node("Add", x, network.add_pooling(zoom_output))
+    return graph.add_node(
+        "Where", is_zoomed, graph.add_node("Div", total, _add_number(graph, 2)), x
+    )
+
+
+def _add_zoom(
+    graph: GraphBuilder, pixels: str, size: str, input_size: str, output: str
+) -> tuple[str, str]:
+    """Mirror `Dinov2Extractor`: return the closer view of `pixels`, and whether it is used."""
+    add, number = graph.add_node, partial(_add_number, graph)
+    attention = graph.add_cast(add_patch_attention(graph, output)[1], np.float64)
+    grid_size = add("Div", input_size, number(dinov2.EXTRACTOR.stride))
+    index = graph.add_cast(add("ArgMax", attention), np.float64)
+    column_count = add("Gather", grid_size, graph.add_integers(1))
+    row = add("Floor", add("Div", index, column_count))
+    cell = add("Concat", row, add("Mod", index, column_count, fmod=1), axis=0)
+    center = add("Div", add("Mul", add("Add", cell, number(0.5)), size), grid_size)
+    side = _add_rounding(graph, add("Mul", add("ReduceMin", size), number(dinov2.ZOOM_FRACTION)))
+    start = add("Round", add("Sub", center, add("Div", side, number(2))))
+    start = add("Min", add("Max", start, number(0)), add("Sub", size, side))
+    bounds = (graph.add_cast(corner, np.int64) for corner in (start, add("Add", start, side)))
+    view = add("Slice", pixels, *bounds, graph.add_integers(2, 3))
+    concentration = add("Mul", add("ReduceSumSquare", attention), add("ReduceProd", grid_size))
+    is_small_part = add("Greater", concentration, number(1 / dinov2.MAX_ZOOM_SPREAD))
+    is_large_image = add("Greater", add("ReduceProd", size), number(dinov2.MIN_ZOOM_AREA))
+    return view, add("And", is_small_part, is_large_image)
 
 
 def _add_number(graph: GraphBuilder, value: float | list[int]) -> str:

@@ -127,18 +127,20 @@ def enroll_cats(features_by_name: Mapping[str, Matrix]) -> Identifier:
     Raises:
         CatlrError: `check_names` refuses the names.
     """
+    from threadpoolctl import threadpool_limits  # its import sets an environment variable
+
     check_names(features_by_name)
     cats = {
         name: X[:, :: -(-X.shape[1] // MAX_IMAGE_COUNT)] for name, X in features_by_name.items()
     }
-    models = []
-    for name, X in cats.items():
-        others = np.hstack([load_unrelated_cats(), *(cats[each] for each in cats if each != name)])
-        w, b = _fit_neuron(X, others)
-        models.append(
-            Model(w, b - _choose_threshold(X, others), (UNKNOWN, name), checker().features)
-        )
-    return Identifier(tuple(models))
+    with threadpool_limits(1, "blas"):  # on a busy machine, threads make these small fits slower
+        return Identifier(tuple(_enroll_cat(name, cats) for name in cats))
+
+
+def _enroll_cat(name: str, cats: Mapping[str, Matrix]) -> Model:
+    others = np.hstack([load_unrelated_cats(), *(cats[each] for each in cats if each != name)])
+    w, b = _fit_neuron(cats[name], others)
+    return Model(w, b - _choose_threshold(cats[name], others), (UNKNOWN, name), checker().features)
 
 
 def _fit_neuron(positives: Matrix, negatives: Matrix) -> tuple[Vector, float]:

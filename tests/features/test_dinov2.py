@@ -1,4 +1,5 @@
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from catlr.features.dinov2_graph import Dinov2Builder
 from catlr.features.graph import build_graph
 from catlr.training.evaluation import evaluate_features
 from catlr.training.matrices import get_feature_matrices
+from harness.paths import load_sample
 from tests.models.test_export import create_session
 
 # The output of transformers' Dinov2Model, from scripts/extract_reference_tokens.py.
@@ -39,6 +41,21 @@ def test_no_pair_of_integer_products_can_saturate_16_bits(backbone_session):
     weights = [numpy_helper.to_array(c) for c in constants if c.data_type == TensorProto.INT8]
     assert len(weights) == 4 * 12
     assert 2 * 255 * max(int(np.abs(weight).max()) for weight in weights) < 2**15
+
+
+@pytest.mark.parametrize(
+    ("size", "cat_size", "expected_count"),
+    [((1024, 576), (160, 107), 2), ((1024, 576), (1024, 576), 1), ((512, 288), (80, 53), 1)],
+)
+def test_only_a_small_part_of_a_large_image_gets_a_closer_view(
+    backbone_session, monkeypatch, size, cat_size, expected_count
+):
+    scene = load_sample("rocket").resize(size)
+    scene.paste(load_sample("cat").resize(cat_size), (0, size[1] - cat_size[1]))
+    compute_output = Mock(side_effect=EXTRACTOR.backbone.compute_output)
+    monkeypatch.setattr(EXTRACTOR.backbone, "compute_output", compute_output)
+    EXTRACTOR.extract_features(scene)
+    assert compute_output.call_count == expected_count
 
 
 def test_features_classify_the_course_dataset(backbone_session, course_dataset):

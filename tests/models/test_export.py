@@ -46,6 +46,14 @@ def test_export_agrees_with_model_at_any_size(model):
         )
 
 
+def test_exported_checker_finds_a_small_cat_and_holds_the_network_once(backbone_session):
+    scene, exported = load_sample("rocket").resize((1024, 576)), export_onnx(catlr.checker())
+    scene.paste(load_sample("cat").resize((160, 107)), (850, 420))
+    [actual] = create_session(exported).run(None, {"image": np.asarray(scene)})
+    assert actual > 0.9 and actual == pytest.approx(catlr.checker().probability(scene), abs=0.03)
+    assert len(exported) < 30e6
+
+
 def test_exported_file_runs_without_catlr(tmp_path):
     model_path, onnx_path = MODEL_FIXTURES_DIRECTORY / "v1-pixels.npz", tmp_path / "m.onnx"
     result = run_python("-m", "catlr", "export", "--model", model_path, "--out", onnx_path)
