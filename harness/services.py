@@ -84,6 +84,7 @@ def run_mediamtx(port, password="secret", **settings):
 
 def run_ntfy(port, allows_attachments=True):
     configuration = {"listen-http": f"127.0.0.1:{port}", "base-url": f"http://127.0.0.1:{port}"}
+    configuration["visitor-request-limit-exempt-hosts"] = "127.0.0.1"  # tests poll it
     if allows_attachments:
         configuration["attachment-cache-dir"] = "attachments"
     return _run_service(port, json.dumps(configuration), "ntfy", "serve", "--config")
