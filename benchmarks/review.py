@@ -1,21 +1,28 @@
-"""The time that `catlr review` takes to show a day from 30,000 visits, in Chromium."""
+"""The time that `catlr review` takes to show a day from 30,000 visits, and to teach `watch`."""
 
 import os
 import statistics
+import subprocess
 import tempfile
 import time
 from datetime import datetime, timedelta
+from itertools import repeat
 from pathlib import Path
 
+import requests
 from PIL import ImageOps
 from playwright.sync_api import sync_playwright
 
-from benchmarks.support.timing import report_result, time_call
+from benchmarks.support.timing import CATLR_COMMAND, report_result, time_call
 from catlr.monitoring import layout
+from catlr.monitoring.coverage import read_status
+from catlr.monitoring.event_log import EventLog
 from catlr.monitoring.journal import append_records
 from harness.browser import LAPTOP, launch_chromium
-from harness.paths import load_sample
-from harness.services import run_review
+from harness.clips import add_noise
+from harness.paths import ROOT, load_sample
+from harness.services import run_mjpeg_server, run_process, run_review, wait_until
+from tests.monitoring.visits import write_visit
 
 VISIT_COUNT, DAY_COUNT = 30_000, 30
 ARE_THUMBNAILS_SHOWN = """() => {
@@ -49,7 +56,29 @@ def time_page(browser, url):
         return time_call(lambda: (page.goto(url), page.wait_for_function(ARE_THUMBNAILS_SHOWN)))
 
 
+def measure_teaching(directory):
+    """Label five visits of eight crops at once, and wait until a running watch has the name."""
+    log, cat = EventLog(directory), load_sample("cat")
+    crops = [ImageOps.fit(cat.rotate(angle), (320, 320)) for angle in range(40)]
+    starts = [write_visit(log, crops=crops[index::5]) for index in range(5)]
+    edit = {"visit_ids": [start["visit_id"] for start in starts], "label": "Tom"}
+    images = add_noise(repeat(load_sample("coffee")))
+    command = *CATLR_COMMAND, "watch", "--output-directory", directory
+    quiet = {"cwd": ROOT, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with (
+        run_mjpeg_server(lambda: next(images), 5) as source,
+        run_process(*command, source, **quiet),
+        run_review(directory) as url,
+    ):
+        wait_until(lambda: read_status(directory).get("interval"), "the first frame")
+        requests.post(url + "labels", json=edit).raise_for_status()
+        seconds = time_call(lambda: wait_until(lambda: read_status(directory)["names"], "the name"))
+    report_result("From the first label until watch uses the name", seconds, "s", at_most=10)
+
+
 def main():
+    with tempfile.TemporaryDirectory() as name:
+        measure_teaching(Path(name))
     with (
         tempfile.TemporaryDirectory() as name,
         sync_playwright() as playwright,

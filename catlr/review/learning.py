@@ -30,7 +30,7 @@ from catlr.review.visits import Visit, VisitIndex
 POLL_INTERVAL = 0.5  # seconds
 # New visits in the first round, at up to 8 crops each; later rounds are larger. The models
 # are written after every round, so labelling hundreds of visits also takes effect within seconds.
-FIRST_ROUND_SIZE = 4
+FIRST_ROUND_SIZE = 2
 
 Example = tuple[str, Visit, Path]  # (label, visit, the file that its crops come from)
 
