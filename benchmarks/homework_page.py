@@ -1,11 +1,12 @@
 """The homework page in Chromium, and its cost to the server: python -m benchmarks.homework_page
 
 The server's load is that of one real student in a room, multiplied by 200. A student who types all
-the time saves once a minute, and their results are assumed to change every two minutes.
+the time saves every two minutes, and their results are assumed to change as often.
 """
 
 import statistics
 import tempfile
+import time
 
 import psutil
 from playwright.sync_api import sync_playwright
@@ -16,7 +17,7 @@ from harness.paths import ROOT
 from harness.server import run_server
 
 STUDENT_COUNT = 200
-MESSAGES_PER_SECOND = 1 / 60 + 1 / 120
+MESSAGES_PER_SECOND = 2 / 120
 MESSAGE_COUNT = 20
 SOLUTION = (ROOT / "tests/homework/solution.py").read_text("utf-8")
 SOURCES = (SOLUTION, SOLUTION.replace("cost = -np", "cost = np"))
@@ -54,11 +55,14 @@ def measure_page(teacher, student, server):
 
     process = psutil.Process(server.process.pid)
     wait_until_idle(student)
-    start_cpu = sum(process.cpu_times()[:2])
+    start_cpu, start_time = sum(process.cpu_times()[:2]), time.perf_counter()
     # Each check changes the draft and the results, so each sends one message.
     times = [time_check(student, SOURCES[index % 2]) for index in range(MESSAGE_COUNT)]
     wait_until_idle(student)
-    message_cpu = (sum(process.cpu_times()[:2]) - start_cpu) / MESSAGE_COUNT
+    end_cpu = sum(process.cpu_times()[:2])
+    student.wait_for_timeout(1000 * (time.perf_counter() - start_time))
+    idle_cpu = sum(process.cpu_times()[:2]) - end_cpu  # what the server uses in that time anyway
+    message_cpu = (end_cpu - start_cpu - idle_cpu) / MESSAGE_COUNT
     report_result("The first check of a whole solution", times[0], "s", at_most=1)
     report_result("A later check, median", statistics.median(times[1:]), "s", at_most=1)
     report_result("Server CPU for one saved draft and result", 1000 * message_cpu, "ms")

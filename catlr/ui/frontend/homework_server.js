@@ -3,7 +3,7 @@
 // Each message costs the server a rerun, so an edit waits for another message, for the student to
 // leave the editor, or for SAVE_INTERVAL_MS. Until the workspace has it, localStorage keeps it.
 
-const SAVE_INTERVAL_MS = 60_000;
+const SAVE_INTERVAL_MS = 120_000;
 const FIRST_TIMEOUT_MS = 4000; // it doubles with each retry, to allow for slow links
 const MAX_TIMEOUT_MS = 60_000;
 const BACKUP_LIFETIME_MS = 3000; // after the response, while the workspace writes the draft
