@@ -32,7 +32,7 @@ def run_checks(path: Path, start_step: StepCallback) -> list[CheckResult]:
         finding = Finding(Mistake.UNREADABLE_FILE, describe_error(error))
         return [summarize_findings(FILE_CHECK, [finding])]
 
-    findings = _Checker(submission).check_functions(start_step)
+    findings = _Checker(submission, start_step).check_functions()
     if not start_step("reshapes") and (reshapes := check_top_level_reshapes(submission)):
         findings["preprocess"] = findings.get("preprocess", []) + reshapes
         findings = {name: findings[name] for name in FUNCTION_NAMES if name in findings}
@@ -44,23 +44,28 @@ def run_checks(path: Path, start_step: StepCallback) -> list[CheckResult]:
 class _Checker:
     """Checks the functions in order. One that fails is replaced by its oracle for its callers."""
 
-    def __init__(self, submission: Submission) -> None:
-        self._submission = submission
+    def __init__(self, submission: Submission, start_step: StepCallback) -> None:
+        self._submission, self._start_step = submission, start_step
+        self._step = ""
         self._findings: dict[str, list[Finding]] = {}
         self._bias_shape: tuple[int, ...] = ()
         self._is_optimize_in_place = False
         submission.load({})
         self._originals = dict(submission.namespace)
 
-    def check_functions(self, start_step: StepCallback) -> dict[str, list[Finding]]:
+    def check_functions(self) -> dict[str, list[Finding]]:
         for name in FUNCTION_NAMES:
-            mistake = start_step(name)
-            findings = [Finding(mistake)] if mistake else self._check_function(name)
+            findings = self._enter_step(name) or self._check_function(name)
             if findings is not None:
                 self._findings[name] = findings
             if findings:
                 self._reload()
         return self._findings
+
+    def _enter_step(self, step: str) -> list[Finding]:
+        """Start a step with a timeout of its own. Return its mistake if it was aborted before."""
+        self._step = step
+        return [Finding(mistake)] if (mistake := self._start_step(step)) else []
 
     def _check_function(self, name: str) -> list[Finding] | None:
         """Return the mistakes of the function `name`, or None if it is optional and unwritten."""
@@ -88,6 +93,8 @@ class _Checker:
         if is_optional and _is_unattempted(name, trials[0]):
             return None
 
+        if aborted := self._enter_step(f"{name} diagnosis"):
+            return aborted
         findings = diagnose_failure(self._submission, student, trials)
         if findings[0].mistake in GENERIC_MISTAKES and (callee := self._find_faulty_callee(name)):
             evidence = f"In {name}: {findings[0].evidence}"
@@ -117,6 +124,7 @@ class _Checker:
         """Load the submission with oracles for the failed functions and for `extra_names`."""
         names = [name for name, findings in self._findings.items() if findings]
         self._submission.load({name: self._create_oracle(name) for name in [*names, *extra_names]})
+        self._start_step(self._step)  # or the last statement would be blamed for what follows
 
     def _create_oracle(self, name: str) -> Function:
         mistakes = {finding.mistake for finding in self._findings[name]}
