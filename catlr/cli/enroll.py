@@ -14,8 +14,7 @@ from catlr.io.images import read_image
 from catlr.io.text import format_list
 from catlr.linear.logistic import Vector
 from catlr.models.checker import checker
-from catlr.monitoring.detection import crop_object, detect_in_image
-from catlr.monitoring.identification import check_names, enroll_cats
+from catlr.monitoring.identification import check_names, enroll_cats, extract_cat_features
 
 RECOMMENDED_IMAGE_COUNT = 20
 
@@ -34,7 +33,7 @@ def run_command(arguments: Namespace) -> int:
     features_by_name = {}
     for name, files in files_by_name.items():
         with show_progress("Reading") as progress:
-            results = list(process_files(_extract_cat_features, files, progress))
+            results = list(process_files(_read_features, files, progress))
         print_notes(skipped=[result for result in results if isinstance(result, SkippedFile)])
         if not (rows := [result for result in results if not isinstance(result, SkippedFile)]):
             raise CatlrError(f"{arguments.directory / name} has no usable image of a cat.")
@@ -61,8 +60,7 @@ def _group_images(directory: Path) -> dict[str, list[File]]:
     return files_by_name
 
 
-def _extract_cat_features(file: File, data: bytes) -> Vector:
-    detection = detect_in_image(checker(), read_image(data))
-    if detection.score <= 0:
+def _read_features(file: File, data: bytes) -> Vector:
+    if (x := extract_cat_features(read_image(data))) is None:
         raise CatlrError("The checker finds no cat in it.")
-    return checker().extractor.extract_features(crop_object(detection))
+    return x

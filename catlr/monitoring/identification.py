@@ -24,6 +24,7 @@ from catlr.linear.newton import fit_newton
 from catlr.models.checker import checker
 from catlr.models.model import Model, load_model
 from catlr.models.prediction import compute_threshold_logit
+from catlr.monitoring.detection import crop_object, detect_in_image
 from catlr.parallel import map_parallel
 
 UNKNOWN = "unknown"
@@ -100,6 +101,14 @@ def extract_crop_features(images: Sequence[Image.Image]) -> Matrix:
     extractor = checker().extractor
     rows = np.array(list(map_parallel(extractor.extract_features, images)))
     return rows.reshape(-1, extractor.feature_count).T
+
+
+def extract_cat_features(image: Image.Image) -> Vector | None:
+    """Return the features of a crop around the cat in a photo, or None if there is none."""
+    detection = detect_in_image(checker(), image)
+    if detection.score <= 0:
+        return None
+    return checker().extractor.extract_features(crop_object(detection))
 
 
 @cache

@@ -3,6 +3,7 @@
 from catlr.datasets.classes import CAT_CLASSES, is_not_cat
 from catlr.models.model import Model
 from catlr.monitoring.correction import correct_checker
+from catlr.monitoring.identification import UNKNOWN
 from catlr.sessions.blobs import read_blobs
 from catlr.sessions.caches import get_session_cache
 from catlr.sessions.live_state import Sighting
@@ -21,9 +22,9 @@ def list_corrections(session: SessionState, sighting: Sighting) -> dict[str, Cla
     """
     corrections: dict[str, ClassId | None] = {}
     project = session.projects.get(sighting.project_id)
-    if project and sighting.label in project.classes:
-        other_label = 1 - project.classes.index(sighting.label)
-        corrections[project.classes[other_label]] = project.class_ids[other_label]
+    if project and sighting.label in (*project.classes, UNKNOWN):
+        corrections.update(zip(project.classes, project.class_ids, strict=True))
+        corrections.pop(sighting.label, None)
     if sighting.is_from_checker and not any(map(is_not_cat, corrections)):
         corrections[NOT_CAT] = None
     return corrections

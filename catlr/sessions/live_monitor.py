@@ -4,7 +4,6 @@ import math
 import threading
 from dataclasses import dataclass
 
-import numpy as np
 from PIL import Image
 
 from catlr.io.images import encode_image
@@ -12,7 +11,7 @@ from catlr.models.model import Model
 from catlr.monitoring.boxes import Box
 from catlr.monitoring.events import DetectionEvent
 from catlr.monitoring.frames import Frame, wrap_image
-from catlr.monitoring.identification import convert_model
+from catlr.monitoring.identification import Identifier
 from catlr.monitoring.pipeline import Pipeline
 from catlr.monitoring.tracks import State
 from catlr.sessions.live_state import Sighting
@@ -25,9 +24,9 @@ GAP_TIMEOUT = 5.0  # seconds without a frame
 @dataclass(frozen=True, eq=False)
 class LiveModels:
     detector: Model  # at the threshold that the visitor chose
-    identity_model: Model | None = None
+    identifier: Identifier | None = None
     uses_checker: bool = False  # `detector` is the cat checker, possibly corrected
-    project_id: str = ""  # of the project whose model gives the labels, if one does
+    project_id: str = ""  # of the project that gives the labels, if one does
 
 
 class LiveMonitor:
@@ -43,8 +42,7 @@ class LiveMonitor:
         """Apply `models` and the session's zone. Only a new threshold leaves sightings open."""
         with self._lock:
             is_unchanged = (
-                _is_same_model(models.detector, self.models.detector)
-                and _is_same_model(models.identity_model, self.models.identity_model)
+                _list_parameters(models) == _list_parameters(self.models)
                 and Box(*session.live.zone) == self.pipeline.zone
             )
             if not is_unchanged:
@@ -94,8 +92,7 @@ class LiveMonitor:
 
     def _build_pipeline(self, session: SessionState) -> Pipeline:
         models, zone = self.models, Box(*session.live.zone)
-        identifier = convert_model(models.identity_model) if models.identity_model else None
-        return Pipeline(models.detector, zone, identifier, uses_crops=models.uses_checker)
+        return Pipeline(models.detector, zone, models.identifier, uses_crops=models.uses_checker)
 
     def _record_event(self, session: SessionState, event: DetectionEvent) -> None:
         detection, models = event.detection, self.models
@@ -112,10 +109,7 @@ class LiveMonitor:
             session.live.close_sighting(event.visit_id, end_time=event.time, **best)
 
 
-def _is_same_model(first: Model | None, second: Model | None) -> bool:
-    """Compare by content, apart from the threshold: a rerun builds new objects."""
-    if first is None or second is None:
-        return first is second
-    return (first.classes, first.b) == (second.classes, second.b) and np.array_equal(
-        first.w, second.w
-    )
+def _list_parameters(models: LiveModels) -> list[object]:
+    """Return the content, apart from the threshold, since a rerun builds new objects."""
+    neurons = [models.detector, *(models.identifier.models if models.identifier else ())]
+    return [(model.classes, model.b, model.w.tobytes()) for model in neurons]

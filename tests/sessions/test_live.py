@@ -4,6 +4,7 @@ from threading import Thread
 import pytest
 
 from catlr import CatlrError, checker
+from catlr.monitoring.identification import convert_model
 from catlr.sessions import live_monitor, live_state, memory, projects
 from catlr.sessions.blobs import read_blob
 from catlr.sessions.live_corrections import (
@@ -144,10 +145,17 @@ def test_wrong_name_adds_the_crop_to_the_other_cats_training_images(tab):
     session = tab.session
     for class_id, name in enumerate(IDENTITY_MODEL.classes):
         projects.rename_class(session, "first", class_id, name)
-    Webcam(LiveModels(RED_MODEL, IDENTITY_MODEL, True, "first"), session).send_cat(MAGENTA)
+    Webcam(LiveModels(RED_MODEL, convert_model(IDENTITY_MODEL), True, "first"), session).send_cat(
+        MAGENTA
+    )
     [(sighting_id, sighting)] = session.live.sightings.items()
     assert sighting.label == "Tom"
     assert list_corrections(session, sighting) == {"Felix": 0, "not cat": None}
+    assert list(list_corrections(session, replace(sighting, label="unknown"))) == [
+        "Felix",
+        "Tom",
+        "not cat",
+    ]
     for _ in range(2):  # a double click
         correct_sighting(session, sighting_id, "Felix")
     examples = tab.load_project().dataset_cache.dataset.train.examples

@@ -2,18 +2,23 @@
 
 import time
 from dataclasses import replace
+from typing import cast
 
 import streamlit as st
 
 from catlr import Model, checker
+from catlr.monitoring.identification import UNKNOWN, Identifier, convert_model
 from catlr.sessions.live_corrections import get_corrected_checker
+from catlr.sessions.live_identification import enroll_project
 from catlr.sessions.live_monitor import LiveModels, LiveMonitor
+from catlr.sessions.project_data import load_project_data
 from catlr.sessions.projects import resolve_project_id
 from catlr.ui import text
+from catlr.ui.scheduler import acquire_compute_lock, show_progress
 from catlr.ui.session import get_cache, get_session, require_workspace
 from catlr.ui.views.live_camera import render_camera
 from catlr.ui.views.live_sightings import render_sightings
-from catlr.ui.views.predict import CHECKER, get_project_model
+from catlr.ui.views.predict import CHECKER
 from catlr.ui.widgets.backbone_status import check_backbone
 from catlr.ui.widgets.bindings import bind_attribute, bind_value
 
@@ -42,7 +47,7 @@ def _render_controls(selected_model: Model, choice: str) -> LiveModels | None:
         st.toggle(
             "Which cat",
             live.identifies_cat,
-            help="The cat checker finds each cat. Only then does your model say which one it is.",
+            help="The cat checker finds each cat. Only then do your images or model name it.",
             **bind_attribute("live.identifies_cat"),
         )
         st.toggle("Chime", live.plays_chime, **bind_attribute("live.plays_chime"))
@@ -72,17 +77,34 @@ def _select_models(selected_model: Model, choice: str) -> LiveModels | None:
     if not check_backbone(checker().extractor, "Which cat gives no verdict without it."):
         return None
 
-    identity_model = None if is_checker else selected_model
+    identifier = None
     if is_checker and session.live.identifies_cat:
-        if resolve_project_id(session) in session.projects:
-            identity_model = get_project_model(session.project_id)
-            project_id = session.project_id if identity_model else ""
-        else:
-            st.info("On My pictures, name the two classes after your cats, and add images of each.")
-    if identity_model:
-        names = " or ".join(map(text.quote_name, identity_model.classes[::-1]))
-        st.caption(f"The cat checker finds a cat, and then it is called {names}.")
-    return LiveModels(get_corrected_checker(session), identity_model, True, project_id)
+        project_id = resolve_project_id(session)
+    if project_id:
+        identifier = _enroll_project(project_id)
+    elif not is_checker:
+        identifier = convert_model(selected_model)
+    if identifier:
+        names = [*identifier.names, UNKNOWN] if project_id else identifier.names
+        options = " or ".join(map(text.quote_name, names))
+        st.caption(f"The cat checker finds a cat, and then it is called {options}.")
+    elif session.live.identifies_cat:
+        st.info("On My pictures, name the two classes after your cats, and add images of each.")
+    detector = get_corrected_checker(session)
+    return LiveModels(detector, identifier, True, project_id if identifier else "")
+
+
+def _enroll_project(project_id: str) -> Identifier | None:
+    """Return the project's cats, enrolled again only if its images or names have changed."""
+    session, objects = get_session(), get_cache().objects
+    if project_id not in session.projects:
+        return None
+    data = load_project_data(session, project_id)
+    if objects.get("enrolled_key") != data.key:
+        with acquire_compute_lock(), show_progress("Learning your cats") as progress:
+            identifier = enroll_project(data, objects.setdefault("cat_features", {}), progress)
+        objects.update(identifier=identifier, enrolled_key=data.key)
+    return cast(Identifier | None, objects["identifier"])
 
 
 def _configure_monitor(models: LiveModels) -> LiveMonitor:

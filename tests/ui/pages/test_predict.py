@@ -4,6 +4,8 @@ import pytest
 import streamlit as st
 
 import catlr
+from catlr.monitoring.detection import crop_object, detect_in_image
+from catlr.monitoring.identification import Crop
 from harness.paths import SAMPLES_DIRECTORY
 from tests.helpers import MODEL_FIXTURES_DIRECTORY, make_noise_image
 
@@ -83,3 +85,19 @@ def test_traceback_option_of_the_host_is_overridden(open_page):
     st.set_option("client.showErrorDetails", "full")
     open_page("predict")
     assert st.get_option("client.showErrorDetails") == "none"
+
+
+def test_which_cat_enrolls_the_project_so_that_a_stranger_is_unknown(
+    open_page, backbone_session, shared_directory
+):
+    def list_photos(name):
+        return sorted((shared_directory / "camera/individuals/campus" / name).iterdir())
+
+    page = open_page("pictures").set_value("text_input", "y = 1", "Fred")
+    page.send_files("class", {path.name: path.read_bytes() for path in list_photos("fred")[:20]}, 1)
+    page.switch_page("predict").select_option("Model", "checker").select_option("Image", "Live")
+    assert "called “Fred” or “unknown”" in page.set_value("toggle", "Which cat", True).text
+    identifier = page.cache.objects["live_monitor"].pipeline.identifier
+    photos = (catlr.read_image(list_photos(name)[22]) for name in ("fred", "kit"))
+    crops = (Crop(crop_object(detect_in_image(catlr.checker(), photo))) for photo in photos)
+    assert [identifier.identify([crop]) for crop in crops] == ["Fred", "unknown"]
