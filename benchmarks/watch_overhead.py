@@ -16,12 +16,12 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.support.timing import CATLR_COMMAND, report_result, sample_memory
-from catlr import Model
 from catlr.monitoring.clips import ClipBuffer
 from catlr.monitoring.recordings import read_recording
 from harness.clips import Visit, add_noise, compose_frames, write_clip
 from harness.paths import ROOT, load_sample
 from harness.services import run_process
+from tests.monitoring.scenes import RED_MODEL
 
 FRAME_RATE, SEGMENT_SECONDS, SEGMENT_COUNT = 25, 4, 15
 ENCODINGS = {
@@ -29,6 +29,7 @@ ENCODINGS = {
     "H.265, encoded": ("libx265", {"preset": "ultrafast", "b": "1M", "x265-params": "log-level=0"}),
 }
 DAY_FRAME_RATE, DAY_SEGMENT_SECONDS, DAY_SIZE = 2, 60, (320, 180)
+DAY_OPTIONS, DAY_SEGMENT_COUNT = {"preset": "ultrafast", "crf": "32", "g": "8"}, 24 * 60
 
 
 class TimedBuffer(ClipBuffer):
@@ -62,17 +63,17 @@ def measure_clips(directory):
 
 def measure_day(directory):
     """The model detects red, so that a day takes minutes. `watch_speed memory` has the checker."""
-    Model(np.tile([10, -10, 0], 64 * 64) / 64**2, -4, ("not cat", "cat")).save(
-        directory / "red.npz"
-    )
+    RED_MODEL.save(directory / "red.npz")
     room, segments = load_sample("coffee").convert("L"), []
     visit = Visit(Image.new("RGBA", (70, 70), "red"), 10, 20, [(0.2, 0.5), (0.8, 0.5)])
     for visits in ([], [visit]):
         images = compose_frames(room, visits, DAY_SEGMENT_SECONDS, DAY_FRAME_RATE, DAY_SIZE)
-        path = write_clip(directory / "segment.ts", add_noise(images), DAY_FRAME_RATE)
+        path = write_clip(
+            directory / "segment.ts", add_noise(images), DAY_FRAME_RATE, options=DAY_OPTIONS
+        )
         segments.append(path.read_bytes())
     with (directory / "day.ts").open("wb") as file:
-        file.writelines(islice(cycle(segments), 24 * 3600 // DAY_SEGMENT_SECONDS))
+        file.writelines(islice(cycle(segments), DAY_SEGMENT_COUNT))
     output_directory = directory / "events"
     command = *CATLR_COMMAND, "watch", directory / "day.ts", "--model", directory / "red.npz"
     options = {"cwd": ROOT, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -83,6 +84,7 @@ def measure_day(directory):
         assert process.wait() == 0
     _, second, *_, last = map(np.median, np.array_split(samples, 10))
     clip_count = len(list(output_directory.glob("*.mp4")))
+    assert clip_count == DAY_SEGMENT_COUNT // 2, f"{clip_count} visits were found"
     report_result(f"24 hours of footage, {clip_count} visits with clips: memory", last, "MB")
     report_result("  growth from the second tenth to the last", last - second, "MB", at_most=2)
 
