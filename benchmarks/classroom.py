@@ -1,14 +1,15 @@
-"""A class votes on a cold server: python -m benchmarks.classroom [STUDENT_COUNT]
+"""A class follows its teacher and votes, on cold servers: python -m benchmarks.classroom --help
 
-Rooms are in a temporary SQLite file, unless CATLR_DATABASE_URL is set.
+One server keeps its rooms in SQLite. Replicas share PostgreSQL, behind PgBouncer.
 """
 
+import argparse
 import asyncio
-import os
 import random
-import sys
+import re
 import tempfile
 import time
+from contextlib import ExitStack
 
 import numpy as np
 import psutil
@@ -17,96 +18,132 @@ from benchmarks.support.live_client import LiveClient
 from benchmarks.support.timing import report_result, sample_memory
 from catlr.lesson.questions import QUESTIONS
 from catlr.lesson.steps import STEP_INDICES, STEPS
+from harness.postgres import run_pgbouncer, run_postgres
 from harness.server import run_server
 
-JOIN_SECONDS, IDLE_SECONDS, VOTE_SECONDS = 25, 7, 10
-QUESTION_INDEX = STEP_INDICES["9"]  # counts from 1
-OPTIONS = QUESTIONS[STEPS[QUESTION_INDEX - 1].id].options
+JOINING_COUNT = 4  # students at a time, per replica
+IDLE_SECONDS, VOTE_SECONDS = 2, 10
+# The two largest charts, and an experiment that trains a model and reveals a chart.
+CHART_LABELS, QUESTION_LABEL = ("5", "7"), "10b"
+IS_LOADED = r"\A(?!.*Loading…).*"  # a prefix for a pattern
 
 rng = random.Random(0)
 
 
-async def join_room(student, url, code, name):
-    await asyncio.sleep(rng.uniform(0, JOIN_SECONDS))
-    await student.open_page(url, "class", code=code)
-    await student.wait_for_text("Join a room")
-    await student.click_button("Join", {"Room code": code, "Your name": name})
-    await student.wait_for_text("Next")
+class Classroom:
+    """A teacher on the first of `servers`, and `student_count` students on each."""
+
+    def __init__(self, servers, student_count):
+        self.servers, self.teacher = servers, LiveClient()
+        self.students = [LiveClient() for _ in range(student_count * len(servers))]
+        self._processes = [psutil.Process(server.process.pid) for server in servers]
+
+    def read_cpu_time(self):
+        """Return the servers' CPU time so far, in ms per student."""
+        seconds = sum(sum(process.cpu_times()[:2]) for process in self._processes)
+        return 1000 * seconds / len(self.students)
+
+    async def open_room(self):
+        await self.teacher.open_page(self.servers[0].url, "class")
+        await self.teacher.wait_for_text("Open a room")
+        await self.teacher.click_button("Open a room")
+        code = (await self.teacher.wait_for_text(r"Room \*\*(\w+)"))[0][1].decode()
+        await self.teacher.click_button("Teach the lesson")
+        await self.teacher.wait_for_text("Next")
+        semaphore = asyncio.Semaphore(JOINING_COUNT * len(self.servers))
+
+        async def join_room(index, student):
+            async with semaphore:
+                server = self.servers[index % len(self.servers)]
+                await student.open_page(server.url, "class", code=code)
+                await student.wait_for_text("Join a room")
+                await student.click_button("Join", {"Room code": code, "Your name": f"S{index}"})
+                await student.wait_for_text(IS_LOADED + re.escape(STEPS[0].heading))
+
+        await asyncio.gather(*(join_room(*pair) for pair in enumerate(self.students)))
+
+    async def measure_change(self, name, action, pattern):
+        """Report how long after the teacher's `action` students see `pattern`, and the figure."""
+        start_time, cpu_time = time.perf_counter(), self.read_cpu_time()
+
+        async def wait_for_change(student):
+            _, text_time = await student.wait_for_text(pattern)
+            _, figure_time = await student.wait_for_text(IS_LOADED + pattern)
+            return text_time - start_time, figure_time - start_time
+
+        _, *delays = await asyncio.gather(action, *map(wait_for_change, self.students))
+        text_delay, figure_delay = np.percentile(delays, 95, axis=0)
+        report_result(f"  {name}: reaches 95%", text_delay, "s", at_most=2)
+        report_result("    with its figure", figure_delay, "s", at_most=5)
+        report_result("    server CPU per student", self.read_cpu_time() - cpu_time, "ms")
+
+    async def measure_step(self, label):
+        step = STEPS[STEP_INDICES[label] - 1]
+        pattern = QUESTIONS[step.id].prompt if step.id in QUESTIONS else step.heading
+        action = self.teacher.press_step_key(STEP_INDICES[label])
+        await self.measure_change(f"step {label}", action, re.escape(pattern))
+
+    async def measure_votes(self, options):
+        """Students vote at random times, from a second after each sees the question."""
+
+        async def cast_vote(student):
+            await student.wait_for_text(re.escape(options[0]))
+            due_time = time.perf_counter() + 1 + rng.uniform(0, VOTE_SECONDS)
+            await asyncio.sleep(due_time - time.perf_counter())
+            await student.click_button(rng.choice(options))
+            return (await student.wait_for_text("You said"))[1] - due_time
+
+        latencies = 1000 * np.array(await asyncio.gather(*map(cast_vote, self.students)))
+        await self.teacher.wait_for_text(f"{len(latencies)} of {len(latencies)} voted")
+        report_result("  vote: median", np.median(latencies), "ms")
+        report_result("  vote: 95th percentile", np.percentile(latencies, 95), "ms", at_most=250)
+
+    async def measure_lesson(self):
+        await self.open_room()
+        cpu_time = self.read_cpu_time()
+        await asyncio.sleep(IDLE_SECONDS)
+        idle_time = (self.read_cpu_time() - cpu_time) / IDLE_SECONDS
+        report_result("  idle: server CPU per student and second", idle_time, "ms")
+        for label in CHART_LABELS:
+            await self.measure_step(label)
+        options = QUESTIONS[STEPS[STEP_INDICES[QUESTION_LABEL] - 1].id].options
+        await asyncio.gather(self.measure_step(QUESTION_LABEL), self.measure_votes(options))
+        action = self.teacher.click_button("Reveal the answer")
+        await self.measure_change("reveal", action, "(?:Right!|answer is)")
+        clients = [self.teacher, *self.students]
+        report_result("  errors", sum(len(client.errors) for client in clients), "", at_most=0)
+        await asyncio.gather(*(client.close() for client in clients))
 
 
-async def cast_vote(student, due_time):
-    """Return the seconds from `due_time` until the page confirms the vote."""
-    await asyncio.sleep(due_time - time.perf_counter())
-    await student.click_button(rng.choice(OPTIONS))
-    _, end_time = await student.wait_for_text("You said")
-    return end_time - due_time
+def measure_run(student_count, replica_count):
+    with ExitStack() as stack:
+        if replica_count == 1:
+            url = f"sqlite:///{stack.enter_context(tempfile.TemporaryDirectory())}/rooms.sqlite3"
+        else:
+            postgres = stack.enter_context(run_postgres())
+            url = stack.enter_context(run_pgbouncer(postgres.create_database()))
+        max_count = str(student_count * replica_count)
+        servers = [
+            stack.enter_context(
+                run_server(CATLR_DATABASE_URL=url, CATLR_MAX_PARTICIPANTS=max_count)
+            )
+            for _ in range(replica_count)
+        ]
+        samples = [stack.enter_context(sample_memory(server.process)) for server in servers]
+        asyncio.run(Classroom(servers, student_count).measure_lesson())
+    report_result("  peak memory of a server", max(map(max, samples)), "MB", at_most=690)
 
 
-async def time_broadcast(teacher, label, students, expected_pattern):
-    """Return the seconds from the teacher's click until every student sees `expected_pattern`."""
-    start_time = time.perf_counter()
-    await teacher.click_button(label)
-    await asyncio.gather(*(student.wait_for_text(expected_pattern) for student in students))
-    return time.perf_counter() - start_time
-
-
-async def measure_class(server, student_count):
-    teacher, students = LiveClient(), [LiveClient() for _ in range(student_count)]
-    clients, process = [teacher, *students], psutil.Process(server.process.pid)
-
-    def read_counters():
-        """Return [the server's CPU ms, polls]."""
-        poll_count = sum(client.poll_count for client in clients)
-        return np.array([1000 * sum(process.cpu_times()[:2]), poll_count])
-
-    await teacher.open_page(server.url, "class", step=STEPS[QUESTION_INDEX - 2].label)
-    await teacher.wait_for_text("Open a room")
-    await teacher.click_button("Open a room")
-    code = (await teacher.wait_for_text(r"Room \*\*(\w+)"))[0][1].decode()
-    await teacher.click_button("Teach the lesson")
-    await teacher.wait_for_text("Next")
-    await asyncio.gather(
-        *(
-            join_room(student, server.url, code, f"Student {index}")
-            for index, student in enumerate(students)
-        )
-    )
-
-    counters = read_counters()
-    await asyncio.sleep(IDLE_SECONDS)
-    cpu_time, poll_count = read_counters() - counters
-    poll_cpu_time = cpu_time / poll_count
-    report_result("  server CPU per idle poll", poll_cpu_time, "ms")
-    seconds = await time_broadcast(teacher, "Next", students, OPTIONS[0])
-    report_result("  from Next until the last student has the step", seconds, "s")
-
-    counters, start_time = read_counters(), time.perf_counter()
-    due_times = [start_time + rng.uniform(0, VOTE_SECONDS) for _ in students]
-    (_, tally_time), *latencies = await asyncio.gather(
-        teacher.wait_for_text(f"{student_count} of {student_count} voted"),
-        *map(cast_vote, students, due_times),
-    )
-    cpu_time, poll_count = read_counters() - counters
-    vote_cpu_time = (cpu_time - poll_count * poll_cpu_time) / student_count
-    report_result("  server CPU per vote", vote_cpu_time, "ms")
-    report_result("  vote: median", 1000 * np.median(latencies), "ms")
-    report_result("  vote: 95th percentile", 1000 * np.percentile(latencies, 95), "ms", at_most=500)
-    report_result("  complete tally, after the last vote", tally_time - max(due_times), "s", 2)
-
-    seconds = await time_broadcast(teacher, "Reveal the answer", students, "Right!|answer is")
-    report_result("  from Reveal until the last student has the answer", seconds, "s")
-    report_result("  errors", sum(len(client.errors) for client in clients), "", at_most=0)
-    await asyncio.gather(*(client.close() for client in clients))
-
-
-def main(student_count=200):
-    print(f"{student_count} students vote within {VOTE_SECONDS} s")
-    with tempfile.TemporaryDirectory() as directory:
-        url = os.environ.get("CATLR_DATABASE_URL", f"sqlite:///{directory}/classroom.sqlite3")
-        with run_server(CATLR_DATABASE_URL=url) as server, sample_memory(server.process) as memory:
-            asyncio.run(measure_class(server, student_count))
-    report_result("  peak memory", max(memory), "MB", at_most=690)
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.classroom")
+    parser.add_argument("--students", type=int, default=200, help="per replica (default: 200)")
+    parser.add_argument("--replicas", type=int, default=1)
+    parser.add_argument("--runs", type=int, default=1)
+    arguments = parser.parse_args()
+    for run in range(arguments.runs):
+        print(f"Run {run + 1}: {arguments.replicas} × {arguments.students} students", flush=True)
+        measure_run(arguments.students, arguments.replicas)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

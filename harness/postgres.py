@@ -1,19 +1,37 @@
-"""A real PostgreSQL server in a temporary directory, bound to 127.0.0.1."""
+"""Real PostgreSQL and PgBouncer servers in temporary directories, bound to 127.0.0.1."""
 
 import itertools
 import os
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 
-from harness.server import find_free_port
+from harness.server import STARTUP_TIMEOUT, find_free_port
 
 PG_CTL = shutil.which("pg_ctl")
+PGBOUNCER = shutil.which("pgbouncer")
 USER, PASSWORD = "catlr", "s3cret-pa55word"
+# Both servers refuse to run as root.
+SYSTEM_USER = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+PGBOUNCER_CONFIGURATION = """
+[databases]
+* = host=127.0.0.1 port={server_port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = users.txt
+pool_mode = transaction
+default_pool_size = 4
+server_round_robin = 1
+"""
 
 
 class Postgres:
@@ -22,12 +40,10 @@ class Postgres:
     def __init__(self, directory):
         self.directory, self.port = directory, find_free_port()
         self._database_numbers = itertools.count()
-        # PostgreSQL refuses to run as root.
-        self._system_user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
         (directory / "password").write_text(PASSWORD)
-        if self._system_user:
+        if SYSTEM_USER:
             for path in (directory, directory / "password"):
-                shutil.chown(path, self._system_user)
+                shutil.chown(path, SYSTEM_USER)
         options = f"-U {USER} --pwfile=password -A scram-sha-256 -E UTF8 --no-locale --no-sync"
         self._run_pg_ctl("initdb", "-o", options)
 
@@ -53,7 +69,7 @@ class Postgres:
 
     def _run_pg_ctl(self, *arguments):
         command = [PG_CTL, "--silent", "--pgdata=data", *arguments]
-        subprocess.run(command, cwd=self.directory, user=self._system_user, check=True)
+        subprocess.run(command, cwd=self.directory, user=SYSTEM_USER, check=True)
 
 
 @contextmanager
@@ -67,3 +83,34 @@ def run_postgres():
         finally:
             if postgres.is_running:
                 postgres.stop()
+
+
+@contextmanager
+def run_pgbouncer(database_url):
+    """Yield the URL of a transaction pooler in front of `database_url`, and stop it on exit."""
+    server_port, port = urlsplit(database_url).port, find_free_port()
+    with tempfile.TemporaryDirectory() as directory:
+        configuration = PGBOUNCER_CONFIGURATION.format(server_port=server_port, port=port)
+        Path(directory, "pgbouncer.ini").write_text(configuration)
+        Path(directory, "users.txt").write_text(f'"{USER}" "{PASSWORD}"\n')
+        if SYSTEM_USER:
+            shutil.chown(directory, SYSTEM_USER)
+        command = [PGBOUNCER, "--quiet", "pgbouncer.ini"]
+        with subprocess.Popen(command, cwd=directory, user=SYSTEM_USER) as process:
+            try:
+                url = database_url.replace(f":{server_port}/", f":{port}/")
+                _wait_until_connectable(url)
+                yield url
+            finally:
+                process.kill()
+
+
+def _wait_until_connectable(url):
+    deadline = time.monotonic() + STARTUP_TIMEOUT
+    while True:
+        try:
+            return psycopg.connect(url).close()
+        except psycopg.OperationalError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)

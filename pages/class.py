@@ -2,7 +2,7 @@
 
 from catlr.ui.navigation import render_page
 from catlr.ui.session import get_session, is_workspace_loaded, require_workspace
-from catlr.ui.views.classroom import entry, following, host, student
+from catlr.ui.views.classroom import entry, follower, following, host, membership, student
 
 
 def render_body() -> None:
@@ -21,4 +21,7 @@ if is_workspace_loaded():
     entry.apply_host_link()
     if not entry.get_invited_code():
         following.follow_room("class")
-render_page("class", "Class", render_body)
+if membership.is_follower() and not entry.get_invited_code():
+    render_page("class", None, follower.render_follower_page)
+else:
+    render_page("class", "Class", render_body)

@@ -5,7 +5,7 @@ import streamlit as st
 from catlr.lesson.steps import STEPS
 from catlr.ui.navigation import render_page
 from catlr.ui.session import get_session
-from catlr.ui.views.classroom import hooks
+from catlr.ui.views.classroom import follower, hooks
 from catlr.ui.views.lesson.steps import render_step
 from catlr.ui.widgets.bindings import bind_attribute
 from catlr.ui.widgets.components import mount_component
@@ -50,4 +50,7 @@ def set_step(step: object) -> None:
 
 
 hooks.follow_room()
-render_page("lesson", STEPS[get_session().lesson.step - 1].heading, render_lesson)
+if hooks.is_follower():
+    render_page("lesson", None, follower.render_follower_page)
+else:
+    render_page("lesson", STEPS[get_session().lesson.step - 1].heading, render_lesson)

@@ -1,13 +1,16 @@
 """A visitor without a browser that, like a browser, runs fragments and their timers."""
 
 import asyncio
+import json
 import re
 import time
+from contextlib import suppress
 from urllib.parse import urlencode
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
+from websockets.exceptions import ConnectionClosed
 
 from benchmarks.support.client import build_message_states
 from harness.store import StoreClient
@@ -18,12 +21,13 @@ TIMEOUT = 120  # seconds
 class LiveClient:
     """One session. Hundreds share an event loop, and so take little CPU from the server."""
 
-    def __init__(self):
-        self.poll_count, self.errors = 0, []
+    def __init__(self, store=None):
+        """Open a tab of the browser profile `store`, by default a new one."""
+        self.errors = []
         self._location, self._widgets, self._elements, self._timers = {}, {}, {}, {}
         self._has_run = asyncio.Condition()
         self._is_idle = False
-        self._store_client, self._store_id = StoreClient(), ""
+        self._store_client, self._store_id = StoreClient(store), ""
 
     async def open_page(self, url, page, **query):
         self._socket = await connect(
@@ -36,7 +40,7 @@ class LiveClient:
     async def close(self):
         self._reader.cancel()
         self._stop_timers()
-        await self._socket.close()
+        await asyncio.gather(self._reader, self._socket.close(), return_exceptions=True)
 
     async def click_button(self, label, text_inputs=None):
         """Click `label`, sending `text_inputs`, a dict of label to text, with it."""
@@ -46,17 +50,31 @@ class LiveClient:
             states.append({"id": self._widgets[name][0], "string_value": text})
         await self._request_run(fragment_id=fragment_id, widget_states={"widgets": states})
 
+    async def press_step_key(self, step):
+        """Ask for the lesson's 1-based `step`, as frontend/lesson.js does for a presenting key."""
+        component_id = self._widgets["catlr_lesson"][0]
+        trigger = {
+            "id": f"$$STREAMLIT_INTERNAL_KEY_{component_id}__events",
+            "json_trigger_value": json.dumps([{"event": "navigated", "value": step}]),
+        }
+        states = [{"id": component_id, "json_value": "{}"}, trigger]
+        await self._request_run(widget_states={"widgets": states})
+
+    def search_text(self, pattern):
+        """Return the match of the regex `pattern` in the page, or None if a run is drawing it."""
+        text = b"".join(content for _, content in self._elements.values())
+        return re.search(pattern.encode(), text, re.DOTALL) if self._is_idle else None
+
     async def wait_for_text(self, pattern):
         """Return (the match, the time) once a finished run has shown the regex `pattern`."""
-
-        def search_page():
-            return self._is_idle and re.search(pattern.encode(), b"".join(self._elements.values()))
-
         async with asyncio.timeout(TIMEOUT), self._has_run:
-            return await self._has_run.wait_for(search_page), time.perf_counter()
+            match = await self._has_run.wait_for(lambda: self.search_text(pattern))
+        return match, time.perf_counter()
 
     async def _request_run(self, **state):
-        await self._socket.send(BackMsg(rerun_script=self._location | state).SerializeToString())
+        request = BackMsg(rerun_script=self._location | state)
+        with suppress(ConnectionClosed):  # a browser also drops it
+            await self._socket.send(request.SerializeToString())
 
     async def _receive_messages(self):
         async for data in self._socket:
@@ -64,9 +82,7 @@ class LiveClient:
             match message.WhichOneof("type"):
                 case "new_session":
                     self._is_idle = False
-                    if not message.metadata.run.fragment_ids:
-                        self._elements.clear()
-                        self._stop_timers()
+                    self._remove_elements(message.metadata.run.fragment_ids)
                 case "navigation":
                     self._location["page_script_hash"] = message.navigation.page_script_hash
                 case "page_info_changed":
@@ -85,6 +101,14 @@ class LiveClient:
                     async with self._has_run:
                         self._has_run.notify_all()
 
+    def _remove_elements(self, fragment_ids):
+        """Forget what a run will draw again: those fragments or, with none, the whole page."""
+        if not fragment_ids:
+            self._stop_timers()
+        for path, (fragment_id, _) in list(self._elements.items()):
+            if not fragment_ids or fragment_id in fragment_ids:
+                del self._elements[path]
+
     def _record_element(self, message):
         element = message.delta.new_element
         kind = element.WhichOneof("type")
@@ -93,15 +117,16 @@ class LiveClient:
             self.errors.append(str(content))
         if kind == "bidi_component":
             self._store_id = self._store_client.read_component(content) or self._store_id
+            self._widgets[content.component_name] = content.id, message.delta.fragment_id
         if kind in ("button", "text_input"):
             self._widgets[content.label] = content.id, message.delta.fragment_id
         if kind in ("alert", "button", "heading", "html", "markdown"):
-            self._elements[tuple(message.metadata.delta_path)] = content.SerializeToString()
+            path = tuple(message.metadata.delta_path)
+            self._elements[path] = message.delta.fragment_id, content.SerializeToString()
 
     async def _run_timer(self, auto_rerun):
         while True:
             await asyncio.sleep(auto_rerun.interval)
-            self.poll_count += 1
             await self._request_run(fragment_id=auto_rerun.fragment_id, is_auto_rerun=True)
 
     def _stop_timers(self):

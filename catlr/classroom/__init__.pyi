@@ -1,3 +1,9 @@
+from . import homework as homework
+from .admission import join_room as join_room
+from .admission import redeem_return_code as redeem_return_code
+from .database import delete_expired_rooms as delete_expired_rooms
+from .database import erase_deleted_rows as erase_deleted_rows
+from .hosting import create_return_code as create_return_code
 from .hosting import create_room as create_room
 from .hosting import delete_room as delete_room
 from .hosting import find_room_code as find_room_code
@@ -6,9 +12,11 @@ from .hosting import reveal_answer as reveal_answer
 from .hosting import set_challenge as set_challenge
 from .hosting import set_locked as set_locked
 from .hosting import set_position as set_position
-from .participation import join_room as join_room
+from .participation import leave_room as leave_room
+from .participation import record_heartbeats as record_heartbeats
 from .participation import save_responses as save_responses
 from .participation import set_presence as set_presence
 from .reports import export_csv as export_csv
 from .reports import read_roster as read_roster
 from .snapshots import poll_room as poll_room
+from .snapshots import poll_snapshot as poll_snapshot

@@ -5,7 +5,6 @@ from catlr.datasets.dataset import Dataset
 from catlr.training.run import train
 from catlr.training.settings import Settings
 
-ATTEMPT_COUNT = 3
 STEP_COUNTS = (20, 100, 500)
 # Twenty values a decade, from 0.00001 to 1, so that few students' dots coincide.
 LEARNING_RATES = [float(f"{10 ** (index / 20):.2g}") for index in range(-100, 1)]
@@ -19,11 +18,6 @@ def describe_challenge(challenge: Challenge) -> str:
     )
 
 
-def list_attempt_ids(challenge: Challenge) -> list[str]:
-    """Return the question ids under which a participant's runs are stored, in order."""
-    return [f"challenge-{challenge.number}-run-{index + 1}" for index in range(ATTEMPT_COUNT)]
-
-
 def run_attempt(challenge: Challenge, dataset: Dataset, learning_rate: float) -> Response:
     """Train on `dataset`, the challenge's source, and return the rate with its final cost."""
     run = train(dataset, Settings(learning_rate=learning_rate, steps=challenge.step_count))
@@ -33,5 +27,4 @@ def run_attempt(challenge: Challenge, dataset: Dataset, learning_rate: float) ->
 
 def list_class_runs(room: RoomSnapshot, challenge: Challenge) -> list[tuple[float, float]]:
     """Return (learning rate, cost) for every participant's every run, sorted by rate."""
-    attempt_ids = list_attempt_ids(challenge)
-    return sorted(run for attempt_id in attempt_ids for run in room.runs.get(attempt_id, ()))
+    return sorted(run for key in challenge.attempt_ids for run in room.runs.get(key, ()))

@@ -15,14 +15,20 @@ import sqlalchemy as sa
 from catlr.classroom import limits
 from catlr.classroom.database import (
     delete_expired_rooms,
+    erase_deleted_rows,
     lock_database,
     open_transaction,
     select_room,
 )
-from catlr.classroom.identifiers import generate_code, generate_token, hash_token
+from catlr.classroom.identifiers import (
+    RETURN_CODE_LENGTH,
+    generate_code,
+    generate_token,
+    hash_token,
+)
 from catlr.classroom.records import Challenge, Position
 from catlr.classroom.schema import participants, rooms
-from catlr.errors import LimitError
+from catlr.errors import CatlrError, LimitError
 
 
 def create_room(position: Position, address: str | None = None) -> tuple[str, str]:
@@ -32,9 +38,9 @@ def create_room(position: Position, address: str | None = None) -> tuple[str, st
     """
     limits.ADDRESS_ROOMS.check(address)
     host_token = generate_token()
+    delete_expired_rooms()
     with open_transaction() as connection:
         lock_database(connection)
-        delete_expired_rooms(connection)
         codes = set(connection.scalars(sa.select(rooms.c.code)))
         if len(codes) >= limits.ROOM_COUNT.value:
             raise LimitError(
@@ -96,17 +102,33 @@ def set_challenge(host_token: str, challenge: Challenge) -> None:
         _update_room(connection, room, challenge=asdict(challenge), position=position)
 
 
+def create_return_code(host_token: str, participant_id: int) -> str:
+    """Return a code with which another browser continues as the participant, once.
+
+    It replaces their earlier code. Raises CatlrError if the room has no `participant_id`.
+    """
+    return_code = generate_code(RETURN_CODE_LENGTH)
+    with open_room(host_token) as (connection, room):
+        condition = (participants.c.id == participant_id) & (participants.c.room_code == room.code)
+        update = participants.update().values(return_code_hash=hash_token(return_code))
+        if not connection.execute(update.where(condition)).rowcount:
+            raise CatlrError("That student is no longer in the room.")
+    return return_code
+
+
 def remove_participant(host_token: str, participant_id: int) -> None:
     """Delete a participant and their responses. An id from another room changes nothing."""
     with open_room(host_token) as (connection, room):
         condition = (participants.c.id == participant_id) & (participants.c.room_code == room.code)
         connection.execute(participants.delete().where(condition))
+    erase_deleted_rows(has_new_deletion=True)
 
 
 def delete_room(host_token: str) -> None:
     """Delete the room, with its participants and responses."""
     with open_room(host_token) as (connection, room):
         connection.execute(rooms.delete().where(rooms.c.code == room.code))
+    erase_deleted_rows(has_new_deletion=True)
 
 
 def _update_room(connection: sa.Connection, room: sa.Row[Any], **values: object) -> None:

@@ -10,15 +10,16 @@ from catlr.errors import CatlrError
 # No vowels, so that no code is a word, and none of the look-alikes 0/Q, 1/L, 2/Z, 5/S, 6/G and 8/B.
 CODE_ALPHABET = "CDFHJKMNPRTVWXY3479"
 CODE_LENGTH = 6
+RETURN_CODE_LENGTH = 9  # it is typed into the same field, so its length tells the two apart
 MAX_NAME_LENGTH = 40
 
 # Control characters, lone surrogates, and the marks that reverse the text around them.
 _FORBIDDEN_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
-def generate_code() -> str:
-    """Return a random room code."""
-    return "".join(secrets.choice(CODE_ALPHABET) for _ in range(CODE_LENGTH))
+def generate_code(length: int = CODE_LENGTH) -> str:
+    """Return a random code of `length` characters."""
+    return "".join(secrets.choice(CODE_ALPHABET) for _ in range(length))
 
 
 def normalize_code(text: str) -> str:

@@ -2,7 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
+from ipaddress import ip_address
 
 from cachetools import TTLCache
 
@@ -18,7 +20,10 @@ MAX_CLIENT_COUNT = 10_000  # per rate limit, which bounds its memory
 
 
 class RateLimit:
-    """At most `max_count` distinct events per client, in `window` seconds from the first."""
+    """At most `max_count` distinct events per client, in `window` seconds from the first.
+
+    The client None is unknown, and has no limit: all visitors would share it.
+    """
 
     def __init__(
         self,
@@ -34,13 +39,28 @@ class RateLimit:
     def check(self, client: Hashable) -> None:
         """Raise LimitError if `client` has reached the limit."""
         with self._lock:
-            if len(self._events.get(client, ())) >= self.max_count:
+            if client is not None and len(self._events.get(client, ())) >= self.max_count:
                 raise LimitError(self.message)
 
     def record(self, client: Hashable, event: Hashable = None) -> None:
         """Count an event of `client`. Equal values of `event` count once; None always counts."""
         with self._lock:
             self._events.setdefault(client, set()).add(object() if event is None else event)
+
+
+def find_client_address(peer: str | None, forwarded_headers: Iterable[str]) -> str | None:
+    """Return a visitor's IP address, given the connection's `peer` and its X-Forwarded-For headers.
+
+    Each proxy appends its own peer, and proxies have private addresses. So the last public address
+    is the visitor's, and any before it are their own claim. With none, it is the last one appended.
+    """
+    forwarded = []
+    for entry in ",".join(forwarded_headers).split(","):
+        with suppress(ValueError):
+            forwarded.append(ip_address(entry.strip()))
+    if not forwarded or (peer and ip_address(peer).is_global):
+        return peer
+    return str(next((address for address in forwarded[::-1] if address.is_global), forwarded[-1]))
 
 
 # A class shares one IP address, so the strict limit is per session, and the one per address counts

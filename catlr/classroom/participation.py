@@ -5,58 +5,26 @@ unless it is a participant's in an unexpired room.
 """
 
 import time
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, fields
 
 import sqlalchemy as sa
 
 from catlr.classroom import limits
-from catlr.classroom.database import open_transaction, select_room
+from catlr.classroom.database import open_transaction
 from catlr.classroom.errors import AccessError
-from catlr.classroom.identifiers import generate_token, hash_token, normalize_code, normalize_name
-from catlr.classroom.records import Presence, Response
+from catlr.classroom.identifiers import hash_token
+from catlr.classroom.records import Challenge, Presence, Response
 from catlr.classroom.schema import participants, responses, rooms
-from catlr.errors import CatlrError, LimitError
-
-
-def join_room(
-    code: str, name: str, session_id: Hashable, address: str | None = None
-) -> tuple[str, str]:
-    """Add a participant, and return (the normalized code, the participant's token).
-
-    Raises:
-        AccessError: No room has `code`.
-        LimitError: The room is full, or `session_id` or the IP `address` made too many attempts.
-        CatlrError: `name` is invalid, or the room is locked.
-    """
-    code, name, token = normalize_code(code), normalize_name(name), generate_token()
-    limits.SESSION_JOINS.check(session_id)
-    limits.ADDRESS_WRONG_CODES.check(address)
-    limits.SESSION_JOINS.record(session_id)
-    with open_transaction() as connection:
-        try:
-            room = select_room(connection, rooms.c.code == code, for_update=True)
-        except AccessError:
-            limits.ADDRESS_WRONG_CODES.record(address, code)
-            raise AccessError("No room has this code. Check it with your teacher.") from None
-        if room.is_locked:
-            raise CatlrError("This room is locked. Ask your teacher to unlock it.")
-        count_query = sa.select(sa.func.count()).where(participants.c.room_code == code)
-        if connection.execute(count_query).scalar_one() >= limits.PARTICIPANT_COUNT.value:
-            raise LimitError(
-                f"This room is full: its limit is {limits.PARTICIPANT_COUNT.value:,} "
-                f"({limits.PARTICIPANT_COUNT.variable})."
-            )
-        values = {"room_code": code, "token_hash": hash_token(token), "name": name}
-        connection.execute(participants.insert(), values | asdict(Presence()))
-    return code, token
+from catlr.errors import LimitError
 
 
 def save_responses(token: str, new_responses: Mapping[str, Response]) -> dict[str, Response]:
-    """Store `new_responses`, by question id, and return all of the participant's responses.
+    """Store `new_responses`, by question id, and return all of the participant's stored responses.
 
     A question that already has a response keeps it, so a retry or a second tab changes nothing.
+    A run is dropped unless its challenge is open.
     Raises LimitError if the participant would have over MAX_RESPONSE_COUNT.
     """
     with open_participant(token) as (connection, participant_id):
@@ -68,18 +36,33 @@ def save_responses(token: str, new_responses: Mapping[str, Response]) -> dict[st
         if len({**stored, **new_responses}) > limits.MAX_RESPONSE_COUNT:
             raise LimitError(f"A student can give at most {limits.MAX_RESPONSE_COUNT} answers.")
         for question_id, response in new_responses.items():
-            if question_id not in stored:
+            if question_id not in stored and (
+                response.cost is None or _is_attempt_open(connection, participant_id, question_id)
+            ):
                 key = {"participant_id": participant_id, "question_id": question_id}
                 values = key | asdict(response) | {"created_at": int(time.time())}
                 connection.execute(responses.insert(), values)
-    return {**new_responses, **stored}
+                stored[question_id] = response
+    return stored
 
 
 def set_presence(token: str, presence: Presence) -> None:
-    """Store the participant's step, and whether they are stuck."""
-    with open_participant(token) as (connection, participant_id):
-        update = participants.update().where(participants.c.id == participant_id)
-        connection.execute(update, asdict(presence))
+    """Store the participant's step and whether they are stuck, and count them as present."""
+    _update_participant(token, **asdict(presence), seen_at=int(time.time()))
+
+
+def leave_room(token: str) -> None:
+    """Count the participant as absent. Their responses stay."""
+    _update_participant(token, is_stuck=False, seen_at=0)
+
+
+def record_heartbeats(token_hashes: Collection[str]) -> None:
+    """Count the participants with `token_hashes` as present, except any whose row is locked."""
+    query = sa.select(participants.c.id).where(participants.c.token_hash.in_(token_hashes))
+    is_selected = participants.c.id.in_(query.with_for_update(skip_locked=True))
+    update = participants.update().where(is_selected).values(seen_at=int(time.time()))
+    with open_transaction() as connection:
+        connection.execute(update)
 
 
 @contextmanager
@@ -97,3 +80,15 @@ def open_participant(token: str) -> Iterator[tuple[sa.Connection, int]]:
         if participant_id is None:
             raise AccessError("You are no longer in this room.")
         yield connection, participant_id
+
+
+def _update_participant(token: str, **values: object) -> None:
+    with open_participant(token) as (connection, participant_id):
+        connection.execute(participants.update().where(participants.c.id == participant_id), values)
+
+
+def _is_attempt_open(connection: sa.Connection, participant_id: int, attempt_id: str) -> bool:
+    query = sa.select(rooms.c.challenge).join(participants)
+    values = connection.scalar(query.where(participants.c.id == participant_id))
+    challenge = Challenge(**values) if values else None
+    return challenge is not None and challenge.is_open and attempt_id in challenge.attempt_ids

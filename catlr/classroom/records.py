@@ -6,6 +6,8 @@ from datetime import datetime
 from math import inf
 
 MAX_RESPONSE_LENGTH = 1000
+ATTEMPT_COUNT = 3  # runs of one participant in one challenge
+PRESENCE_TIMEOUT = 30  # seconds without a heartbeat, after which a participant is absent
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,11 @@ class Challenge:
     source: str
     step_count: int
     is_open: bool = True
+
+    @property
+    def attempt_ids(self) -> list[str]:
+        """The question ids under which a participant's runs are stored, in order."""
+        return [f"challenge-{self.number}-run-{index + 1}" for index in range(ATTEMPT_COUNT)]
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,7 @@ class Participant:
     id: int
     name: str
     presence: Presence
+    is_present: bool
     vote_count: int
     correct_count: int
 
@@ -79,6 +87,8 @@ class RoomSnapshot:
     challenge: Challenge | None
     token_hashes: frozenset[str]  # of the host and every participant
     participant_count: int
-    stuck_count: int
+    present_count: int
+    stuck_count: int  # of those present
+    absent_vote_counts: Counter[str]  # by question id: the votes of those who are not present
     tallies: dict[str, Counter[str]]  # by question id, then by answer
     runs: dict[str, list[tuple[float, float]]]  # by question id: (learning rate, cost)

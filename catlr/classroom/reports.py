@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from catlr.classroom.hosting import open_room
 from catlr.classroom.records import Participant, Presence
-from catlr.classroom.schema import participants, responses
+from catlr.classroom.schema import build_presence_condition, participants, responses
 from catlr.io.tables import format_csv
 
 CSV_HEADER = (
@@ -20,20 +20,26 @@ CSV_HEADER = (
 
 
 def read_roster(host_token: str) -> list[Participant]:
-    """Return the room's participants: those who are stuck first, then by fewest votes."""
+    """Return the room's participants: the stuck first, the absent last, then by fewest votes."""
     vote_count = sa.func.count(responses.c.is_correct).label("vote_count")
     correct_count = sa.func.count(sa.case((responses.c.is_correct, 1))).label("correct_count")
+    is_present = build_presence_condition()
     query = (
-        sa.select(participants, vote_count, correct_count)
+        sa.select(participants, is_present, vote_count, correct_count)
         .outerjoin(responses)
         .group_by(participants.c.id)
-        .order_by(participants.c.is_stuck.desc(), vote_count, participants.c.id)
+        .order_by(is_present.desc(), participants.c.is_stuck.desc(), vote_count, participants.c.id)
     )
     with open_room(host_token) as (connection, room):
         rows = connection.execute(query.where(participants.c.room_code == room.code)).all()
     return [
         Participant(
-            row.id, row.name, Presence(row.step, row.is_stuck), row.vote_count, row.correct_count
+            row.id,
+            row.name,
+            Presence(row.step, row.is_stuck),
+            row.is_present,
+            row.vote_count,
+            row.correct_count,
         )
         for row in rows
     ]

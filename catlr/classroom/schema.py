@@ -1,6 +1,10 @@
-"""The current tables. Every change needs a revision in migrations/versions."""
+"""The current tables. A change needs a revision, which gives a new table row-level security."""
+
+import time
 
 import sqlalchemy as sa
+
+from catlr.classroom.records import PRESENCE_TIMEOUT
 
 metadata = sa.MetaData()
 
@@ -27,6 +31,8 @@ participants = sa.Table(
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("step", sa.Integer),  # NULL while following the host
     sa.Column("is_stuck", sa.Boolean, nullable=False),
+    sa.Column("seen_at", sa.BigInteger, nullable=False, server_default="0"),  # Unix time
+    sa.Column("return_code_hash", sa.Text),  # NULL unless the host has issued an unused one
     sqlite_autoincrement=True,  # or SQLite gives a removed participant's id to the next one
 )
 
@@ -56,3 +62,8 @@ responses = sa.Table(
     sa.Column("cost", sa.Double),
     sa.Column("created_at", sa.BigInteger, nullable=False),  # Unix time
 )
+
+
+def build_presence_condition() -> sa.Label[bool]:
+    """Return the column `is_present`: whether a participant's latest heartbeat is recent."""
+    return (participants.c.seen_at > int(time.time()) - PRESENCE_TIMEOUT).label("is_present")

@@ -13,7 +13,7 @@ from catlr.classroom.database import open_transaction, select_room
 from catlr.classroom.errors import AccessError, DatabaseUnavailableError
 from catlr.classroom.identifiers import hash_token
 from catlr.classroom.records import Challenge, Position, RoomSnapshot
-from catlr.classroom.schema import participants, responses, rooms
+from catlr.classroom.schema import build_presence_condition, participants, responses, rooms
 
 MAX_AGE = 0.5  # seconds until a snapshot is read again
 MAX_POLLER_COUNT = 1000
@@ -35,24 +35,31 @@ def poll_room(code: str, token: str, refresh: bool = False) -> tuple[RoomSnapsho
         return snapshot, error
     if error:
         return None, error
-    raise AccessError("The teacher removed you from the room.")
+    raise AccessError("The teacher removed you from the room, or moved you to another browser.")
+
+
+def poll_snapshot(code: str) -> tuple[RoomSnapshot | None, str]:
+    """Like `poll_room`, for a caller that checks the membership itself."""
+    return _get_poller(code).poll(refresh=False)
 
 
 def read_snapshot(code: str) -> RoomSnapshot:
     """Read a room from the database. Raises AccessError or DatabaseUnavailableError."""
-    is_member = participants.c.room_code == code
-    member_query = sa.select(participants.c.token_hash, participants.c.is_stuck).where(is_member)
-    columns = responses.c.question_id, responses.c.answer, responses.c.cost
+    is_member, is_present = participants.c.room_code == code, build_presence_condition()
+    member_query = sa.select(participants.c.token_hash, participants.c.is_stuck, is_present)
+    columns = responses.c.question_id, responses.c.answer, responses.c.cost, is_present
     count_query = sa.select(*columns, sa.func.count()).join(participants).group_by(*columns)
     with open_transaction() as connection:
         room = select_room(connection, rooms.c.code == code)
-        members = connection.execute(member_query).all()
+        members = connection.execute(member_query.where(is_member)).all()
         response_counts = connection.execute(count_query.where(is_member)).all()
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     runs: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for question_id, answer, cost, count in response_counts:
+    absent_vote_counts = Counter[str]()
+    for question_id, answer, cost, is_voter_present, count in response_counts:
         if cost is None:
-            tallies[question_id][answer] = count
+            tallies[question_id][answer] += count
+            absent_vote_counts[question_id] += 0 if is_voter_present else count
         else:
             runs[question_id] += [(float(answer), cost)] * count
     return RoomSnapshot(
@@ -64,7 +71,9 @@ def read_snapshot(code: str) -> RoomSnapshot:
         challenge=Challenge(**room.challenge) if room.challenge else None,
         token_hashes=frozenset([room.token_hash, *(member.token_hash for member in members)]),
         participant_count=len(members),
-        stuck_count=sum(member.is_stuck for member in members),
+        present_count=sum(member.is_present for member in members),
+        stuck_count=sum(member.is_stuck and member.is_present for member in members),
+        absent_vote_counts=absent_vote_counts,
         tallies=dict(tallies),
         runs=dict(runs),
     )

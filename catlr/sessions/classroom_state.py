@@ -21,7 +21,7 @@ class ClassroomState:
     name: str = ""
     is_following: bool = True
     is_stuck: bool = False
-    position: Position | None = None  # the room's, when this tab last saw it
+    position: Position | None = None  # the room's, when this tab of its host last saw it
     responses: dict[str, Response] = field(default_factory=dict)  # by question id; sent or not
 
     def __post_init__(self) -> None:

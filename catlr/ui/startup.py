@@ -1,11 +1,13 @@
 """Process-wide settings, applied when the app starts and never on import."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import streamlit as st
 from threadpoolctl import threadpool_limits
 
+from catlr.classroom.cleanup import clean_up_forever
 from catlr.ui import eviction, streamlit_compat
 
 
@@ -21,6 +23,8 @@ def _configure_libraries() -> None:
     streamlit_compat.defer_fragment_runs()
     streamlit_compat.ignore_clicks_in_timer_requests()
     streamlit_compat.ignore_fragment_requests_of_previous_page()
+    if streamlit_compat.has_server():
+        threading.Thread(target=clean_up_forever, name="catlr-rooms", daemon=True).start()
     # With one BLAS thread, a heavy job leaves the other cores to other sessions. The call gets its
     # own thread because threadpoolctl retains its caller, and a script thread retains its session.
     with ThreadPoolExecutor(1) as executor:

@@ -5,6 +5,7 @@ Each has a contract test in tests/ui, which fails if the API changes.
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,6 +14,7 @@ from streamlit import net_util, runtime
 from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.scriptrunner import RerunData, get_script_run_ctx
+from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState
 
 RUNNER_RETRY_DELAY = 0.005  # seconds
 TRIGGER_FIELDS = ("trigger_value", "json_trigger_value")  # of a button, and of a component
@@ -27,6 +29,51 @@ def get_session_id() -> str:
 def is_connected(session_id: str) -> bool:
     """Return whether a session's browser is connected. Without a server, every one counts."""
     return not runtime.exists() or runtime.get_instance().is_active_session(session_id)
+
+
+def has_server() -> bool:
+    """Return whether a server runs the script. AppTest has only a mock in its place."""
+    return runtime.exists() and type(runtime.get_instance()) is runtime.Runtime
+
+
+def is_fragment_run() -> bool:
+    """Return whether the current run executes only fragments."""
+    context = get_script_run_ctx()
+    return bool(context and context.fragment_ids_this_run)
+
+
+class FragmentHandle:
+    """Lets any thread run the fragment that was executing when the handle was created.
+
+    The fault: only a browser can start a run, so the public way to show a change is to poll.
+    """
+
+    def __init__(self) -> None:
+        context: Any = get_script_run_ctx()
+        self.session_id: str = context.session_id
+        self.request = RerunData(
+            query_string=context.query_string,
+            page_script_hash=context.page_script_hash,
+            context_info=context.context_info,
+            fragment_id=ThreadState.get().fragment_id,
+        )
+
+    def request_run(self, interrupts: bool) -> None:
+        """Start a run from the server's event loop, if `find_session` succeeds there."""
+
+        def start_run() -> None:
+            if session := self.find_session(interrupts):
+                request = replace(self.request, is_fragment_scoped_rerun=interrupts)
+                session._create_scriptrunner(request)  # as patched by defer_fragment_runs
+
+        runtime.get_instance().stopped.get_loop().call_soon_threadsafe(start_run)  # type: ignore[attr-defined]
+
+    def find_session(self, interrupts: bool) -> AppSession | None:
+        """Return the session if its page is open and, unless a run `interrupts`, idle."""
+        info = runtime.get_instance()._session_mgr.get_active_session_info(self.session_id)
+        if not info or not info.session.has_fragment(self.request.fragment_id or ""):
+            return None
+        return info.session if interrupts or info.session._scriptrunner is None else None
 
 
 def has_change_outside_fragment() -> bool:

@@ -5,6 +5,7 @@ import pytest
 
 from catlr import classroom
 from catlr.classroom import limits
+from catlr.classroom.identifiers import generate_token
 from catlr.classroom.records import Position, Response
 
 POSITION = Position("class", 1, "starter")
@@ -18,7 +19,9 @@ class Room:
     host_token: str = field(repr=False)
 
     def join(self, name="Student", address=None):
-        return classroom.join_room(self.code, name, uuid4(), address)[1]
+        token = generate_token()
+        classroom.join_room(self.code, name, token, uuid4(), address)
+        return token
 
     def read_snapshot(self):
         snapshot, error = classroom.poll_room(self.code, self.host_token, refresh=True)

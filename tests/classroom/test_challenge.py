@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from catlr import classroom
 from catlr.classroom import challenge as rules
-from catlr.classroom.records import Challenge
+from catlr.classroom.records import Challenge, Response
 
 
 def test_attempt_cost_matches_plain_gradient_descent(starter_dataset):
@@ -33,6 +35,20 @@ def test_every_run_of_the_current_challenge_is_a_dot(room, starter_dataset):
     first, second = Challenge(1, "starter", 20), Challenge(2, "starter", 20)
     response = rules.run_attempt(second, starter_dataset, 0.001)
     for challenge, run_count in ((first, 1), (second, 2), (second, 1)):
-        attempt_ids = rules.list_attempt_ids(challenge)[:run_count]
+        classroom.set_challenge(room.host_token, challenge)
+        attempt_ids = challenge.attempt_ids[:run_count]
         classroom.save_responses(room.join(), dict.fromkeys(attempt_ids, response))
     assert rules.list_class_runs(room.read_snapshot(), second) == [(0.001, response.cost)] * 3
+
+
+def test_run_is_stored_only_while_its_challenge_is_open(room):
+    challenge, token = Challenge(1, "starter", 20), room.join()
+    first_id, second_id, _ = challenge.attempt_ids
+    run, vote = Response("Which rate?", "0.001", cost=0.5), Response("Which?", "A", True)
+    classroom.set_challenge(room.host_token, challenge)
+    classroom.save_responses(token, {first_id: run})
+    for later_challenge in (replace(challenge, is_open=False), replace(challenge, number=2)):
+        classroom.set_challenge(room.host_token, later_challenge)
+        stored = classroom.save_responses(token, {second_id: run, "q1": vote})
+        assert stored == {first_id: run, "q1": vote}
+    assert rules.list_class_runs(room.read_snapshot(), challenge) == [(0.001, 0.5)]

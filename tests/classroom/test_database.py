@@ -72,8 +72,8 @@ def test_schema_fixture_opens_whole(database_url, version):
     assert save_vote("token-1", "B")["q1"].answer == "A"
     room.join("Student 3")
     assert [(row.name, row.presence) for row in classroom.read_roster(room.host_token)] == [
+        ("Student 3", Presence()),  # the only one who is present
         ("学生 2", Presence(4, is_stuck=True)),
-        ("Student 3", Presence()),
         ("Student 1", Presence()),
     ]
     homework.hand_in("token-1", "code")  # into the table that schema 2 added

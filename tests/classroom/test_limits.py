@@ -44,7 +44,7 @@ def test_one_address_cannot_take_every_room(database_url, monkeypatch):
 def test_mistyping_student_locks_out_nobody_else(room):
     for index in range(400):
         with pytest.raises(AccessError if index < 10 else LimitError):
-            classroom.join_room(f"WRONG{index}", "Student", "one session", SCHOOL_ADDRESS)
+            classroom.join_room(f"WRONG{index}", "Student", "token", "one session", SCHOOL_ADDRESS)
     assert room.join(address=SCHOOL_ADDRESS)
 
 
@@ -53,10 +53,31 @@ def test_address_limit_counts_distinct_wrong_codes(room, monkeypatch):
     for session_id, code in enumerate(["SAME"] * 6 + ["SECOND", "THIRD"]):
         assert room.join(address=SCHOOL_ADDRESS)
         with pytest.raises(AccessError, match="No room has this code"):
-            classroom.join_room(code, "Student", session_id, SCHOOL_ADDRESS)
+            classroom.join_room(code, "Student", "token", session_id, SCHOOL_ADDRESS)
     with pytest.raises(LimitError, match="wrong codes"):
         room.join(address=SCHOOL_ADDRESS)
     assert room.join(address="192.0.2.2")
+
+
+@pytest.mark.parametrize(
+    ("peer", "headers", "expected"),
+    [
+        ("192.168.1.7", [], "192.168.1.7"),
+        (None, [], None),
+        (None, ["8.8.8.8"], "8.8.8.8"),
+        ("10.0.0.2", ["1.1.1.1, 8.8.8.8", "10.0.0.1"], "8.8.8.8"),  # the first is only a claim
+        ("10.0.0.2", ["2001:4860:4860::8888, unknown"], "2001:4860:4860::8888"),
+        ("10.0.0.2", ["192.168.1.9, 192.168.1.7"], "192.168.1.7"),
+        ("8.8.8.8", ["1.1.1.1"], "8.8.8.8"),
+    ],
+)
+def test_address_behind_a_proxy_is_the_visitors(peer, headers, expected):
+    assert limits.find_client_address(peer, headers) == expected
+
+
+def test_visitors_of_unknown_address_share_no_limit(database_url, monkeypatch):
+    monkeypatch.setattr(limits.ADDRESS_ROOMS, "max_count", 1)
+    assert create_room() != create_room()
 
 
 def test_rate_limit_ends_with_its_window():
@@ -73,7 +94,7 @@ def test_rate_limit_ends_with_its_window():
 
 def test_code_ignores_case_spaces_and_punctuation(room):
     typed = f" {room.code[:3].lower()} - {room.code[3:]}\x00\n"
-    assert classroom.join_room(typed, "Student", "session")[0] == room.code
+    assert classroom.join_room(typed, "Student", "token", "session")[0] == room.code
 
 
 @pytest.mark.parametrize(

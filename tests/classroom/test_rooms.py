@@ -69,6 +69,7 @@ def test_only_the_host_token_reads_names_or_controls_a_room(room):
         (classroom.set_locked, True),
         (classroom.reveal_answer, "q1"),
         (classroom.set_challenge, Challenge(1, "starter", 20)),
+        (classroom.create_return_code, student.id),
         (classroom.remove_participant, student.id),
         (classroom.delete_room,),
     ]

@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from catlr import CatlrError, read_image
-from catlr.classroom import homework as room_homework
+from catlr import CatlrError, classroom, read_image
 from catlr.homework import exercise
 from catlr.homework.mistakes import Mistake
 from catlr.homework.results import UNWRITTEN_MISTAKES
@@ -99,7 +98,7 @@ def _answer_message(message: dict[str, Any]) -> dict[str, Any]:
         session.homework.draft = draft.encode(errors="replace").decode()
     if "progress" in message and session.classroom.code and not session.classroom.is_host:
         try:
-            room_homework.save_progress(session.classroom.token, message["progress"])
+            classroom.homework.save_progress(session.classroom.token, message["progress"])
         except CatlrError as error:
             response["roomError"] = str(error)
     if handler := REQUEST_HANDLERS.get(str(message.get("request"))):
@@ -140,7 +139,7 @@ def _pack_dataset(_: str) -> dict[str, Any]:
 
 
 def _hand_in(source: str) -> None:
-    room_homework.hand_in(get_session().classroom.token, source)
+    classroom.homework.hand_in(get_session().classroom.token, source)
 
 
 REQUEST_HANDLERS: dict[str, Callable[[str], object]] = {

@@ -1,13 +1,14 @@
 """A teacher and three students, on two replicas that share a PostgreSQL database."""
 
 import csv
+import re
 from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
 
 from harness.accessibility import find_layout_faults
-from harness.browser import PHONE, click_control, download_file, wait_until_idle
+from harness.browser import PHONE, click_control, download_file, move_slider, wait_until_idle
 from harness.postgres import PASSWORD
 from harness.server import run_server
 
@@ -52,6 +53,12 @@ def cast_vote(student, option):
     expect_text(f"You said: {option}", student)
 
 
+def select_step(teacher, label):
+    teacher.get_by_role("combobox", name="Step").fill(f"{label}. ")
+    teacher.get_by_role("option", name=f"{label}. ").first.click()
+    wait_until_idle(teacher)
+
+
 def kill_server(server):
     server.process.kill()  # SIGKILL
     server.process.wait()
@@ -59,7 +66,7 @@ def kill_server(server):
 
 def test_class_on_two_replicas_survives_kills_and_an_outage(open_page, start_replica, postgres):
     replicas = [start_replica(), start_replica()]
-    teacher = open_page("/class?step=12a", replicas[0].url)
+    teacher = open_page("/class", replicas[0].url)
     click_control(teacher, "Open a room")
     code = teacher.get_by_test_id("room-code").inner_text()
     students = []
@@ -73,6 +80,7 @@ def test_class_on_two_replicas_survives_kills_and_an_outage(open_page, start_rep
 
     # Both replicas die after two votes, which no browser has stored yet.
     click_control(teacher, "Teach the lesson")
+    select_step(teacher, "12a")
     cast_vote(first, "12,288")
     cast_vote(second, "64")
     for replica in replicas:
@@ -119,7 +127,7 @@ def test_class_on_two_replicas_survives_kills_and_an_outage(open_page, start_rep
     expect_text("3 runs. The best", teacher, third)
 
     click_control(teacher, "Students")
-    teacher.get_by_role("combobox", name="Student to remove").click()
+    teacher.get_by_role("combobox", name="Student").click()
     teacher.get_by_role("option", name=NAMES[2]).click()
     click_control(teacher, "Remove, with their answers")
     expect_text("The teacher removed you", third)
@@ -138,14 +146,47 @@ def test_class_on_two_replicas_survives_kills_and_an_outage(open_page, start_rep
     query = download_file(teacher, "Save the host link").read_text().strip().partition("?")[2]
     other_device = open_page(f"/class?{query}", replicas[1].url)
     assert "host=" not in other_device.url
-    for name in ("Manage", "Delete", "Delete the room"):
+    for name in ("Manage", "Lock the room"):
+        click_control(other_device, name)
+    expect_text("Unlock the room", teacher)
+    for name in ("Delete", "Delete the room"):
         click_control(other_device, name)
     expect_text("This room is closed", teacher, first, second)
 
 
 def test_poll_of_the_previous_page_does_not_blank_the_lesson(open_page):
-    page = open_page("/class?step=12a")
+    page = open_page("/class")
     click_control(page, "Open a room")
     page.get_by_role("button", name="Teach the lesson").evaluate(CLICK_AMID_POLLS)
     wait_until_idle(page)
-    expect(page.locator("h1")).to_contain_text("12a. ")
+    expect(page.locator("h1")).to_contain_text("1. A puzzle")
+
+
+def test_follower_on_a_phone_has_the_question_first_and_keeps_the_controls(open_page):
+    teacher = open_page("/class")
+    click_control(teacher, "Open a room")
+    student = open_page(f"/class?code={teacher.get_by_test_id('room-code').inner_text()}")
+    student.set_viewport_size(PHONE | {"height": 664})  # between the browser's own bars
+    student.get_by_label("Your name").fill("Student")
+    student.get_by_role("button", name="Join").dblclick()
+    expect_text("1 student ·", teacher)
+    click_control(teacher, "Teach the lesson")
+    select_step(teacher, "3b")
+    expect_text("σ(1.0)", student)
+    move_slider(student, "Drag z")
+    expect_text("σ(1.1)", student)
+
+    select_step(teacher, "9a")
+    expect_text("Training images", student)
+    last_option = student.locator(".st-key-follower-question button").last
+    bar_top = student.locator(".st-key-lesson-bar").bounding_box()["y"]
+    assert last_option.evaluate("button => button.getBoundingClientRect().bottom") < bar_top
+    assert find_layout_faults(student) == []
+    last_option.dblclick()
+    expect_text("1 of 1 voted", teacher)
+    click_control(teacher, "Reveal the answer")
+    expect(student.get_by_text(re.compile("Right!|The answer is"))).to_be_in_viewport(ratio=1)
+
+    student.get_by_text("Follow teacher").click()
+    expect(student.get_by_role("button", name="Next")).to_be_visible()
+    expect(student.locator("h1")).to_contain_text("9a. ")

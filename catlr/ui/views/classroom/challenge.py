@@ -9,7 +9,7 @@ import streamlit as st
 
 from catlr import Dataset, classroom
 from catlr.classroom import challenge as rules
-from catlr.classroom.records import Challenge, RoomSnapshot
+from catlr.classroom.records import ATTEMPT_COUNT, Challenge, RoomSnapshot
 from catlr.ui import figures
 from catlr.ui.drawing import BLUE, ORANGE
 from catlr.ui.session import get_session, load_built_in_dataset
@@ -35,7 +35,7 @@ def render_host_challenge(room: RoomSnapshot) -> None:
             _render_set_button("End the challenge", replace(current, is_open=False))
             return
         st.markdown(
-            f"Each student gets {rules.ATTEMPT_COUNT} runs to find the learning rate with the "
+            f"Each student gets {ATTEMPT_COUNT} runs to find the learning rate with the "
             "lowest training cost. Every run is a dot on the class chart."
         )
         step_count = st.radio("Steps in a run", rules.STEP_COUNTS, index=1, horizontal=True)
@@ -99,7 +99,7 @@ def _render_live_chart(challenge: Challenge) -> None:
 @st.fragment
 def _render_attempt_form(challenge: Challenge, dataset: Dataset) -> None:
     own_runs = _list_own_runs(challenge)
-    remaining_count = rules.ATTEMPT_COUNT - len(own_runs)
+    remaining_count = ATTEMPT_COUNT - len(own_runs)
     form_column, chart_column = st.columns([2, 3], gap="large")
     with form_column, st.form("attempt", border=False):
         st.select_slider(
@@ -120,14 +120,14 @@ def _render_attempt_form(challenge: Challenge, dataset: Dataset) -> None:
 
 def _run_attempt(challenge: Challenge, dataset: Dataset) -> None:
     state, rate = get_session().classroom, st.session_state["rate"]
-    unused_ids = [key for key in rules.list_attempt_ids(challenge) if key not in state.responses]
+    unused_ids = [key for key in challenge.attempt_ids if key not in state.responses]
     is_repeat = rate in dict(_list_own_runs(challenge))  # such as a double click
     if state.code and unused_ids and not is_repeat:
         membership.submit_response(unused_ids[0], rules.run_attempt(challenge, dataset, rate))
 
 
 def _list_own_runs(challenge: Challenge) -> Runs:
-    responses = map(get_session().classroom.responses.get, rules.list_attempt_ids(challenge))
+    responses = map(get_session().classroom.responses.get, challenge.attempt_ids)
     return [(float(run.answer), run.cost) for run in responses if run and run.cost is not None]
 
 

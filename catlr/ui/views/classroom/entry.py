@@ -6,8 +6,13 @@ import streamlit as st
 
 from catlr import CatlrError, classroom
 from catlr.classroom.errors import AccessError, DatabaseUnavailableError
-from catlr.classroom.identifiers import MAX_NAME_LENGTH, normalize_code, normalize_name
-from catlr.classroom.limits import ROOM_LIFETIME
+from catlr.classroom.identifiers import (
+    MAX_NAME_LENGTH,
+    RETURN_CODE_LENGTH,
+    generate_token,
+    normalize_code,
+)
+from catlr.classroom.limits import ROOM_LIFETIME, find_client_address
 from catlr.classroom.records import Position
 from catlr.sessions.classroom_state import ClassroomState
 from catlr.ui.session import get_cache, get_opening_query, get_session
@@ -86,21 +91,38 @@ def _render_join_form() -> None:
 
 
 def _join_room(code: str, name: str) -> None:
-    if room := _find_room(normalize_code(code)):
+    # A double click starts two runs, and may stop the first just after it has added the student.
+    # So both use one token, which is dropped only after the membership is set.
+    code, tokens = normalize_code(code), get_cache().objects.setdefault("join_tokens", {})
+    token = tokens.setdefault(code, generate_token())
+    if room := _find_room(code):
+        tokens.clear()
         _enter_room(room)
-    session_id = st.session_state.setdefault("rate_limit_id", secrets.token_hex())
+    client = st.session_state.setdefault("rate_limit_id", secrets.token_hex()), _get_address()
     try:
-        code, token = classroom.join_room(code, name, session_id, st.context.ip_address)
+        if len(code) == RETURN_CODE_LENGTH:
+            code, name = classroom.redeem_return_code(code, token, *client)
+        else:
+            code, name = classroom.join_room(code, name, token, *client)
     except CatlrError as error:
         st.error(escape_markdown(str(error)))
-    else:
-        _enter_room(ClassroomState(code, token, name=normalize_name(name)))
+        return
+    if (previous := _find_room(code)) and not previous.is_host:  # the return code replaces it
+        get_session().rooms.pop(previous.id, None)
+    _select_room(ClassroomState(code, token, name=name))
+    tokens.clear()
+    st.rerun()
+
+
+def _get_address() -> str | None:
+    forwarded_headers = st.context.headers.get_all("X-Forwarded-For")
+    return find_client_address(st.context.ip_address, forwarded_headers)
 
 
 def _create_room() -> None:
-    position = Position("class", get_session().lesson.step, get_shared_source())
+    position = Position("class", 1, get_shared_source())
     try:
-        code, token = classroom.create_room(position, st.context.ip_address)
+        code, token = classroom.create_room(position, _get_address())
     except CatlrError as error:
         st.error(escape_markdown(str(error)))
     else:

@@ -4,8 +4,7 @@ from collections import Counter
 
 import streamlit as st
 
-from catlr import CatlrError
-from catlr.classroom import homework
+from catlr import CatlrError, classroom
 from catlr.classroom.records import RoomSnapshot
 from catlr.homework.mistakes import Mistake
 from catlr.homework.results import FUNCTION_NAMES, UNWRITTEN_MISTAKES
@@ -23,7 +22,7 @@ def render_homework_tab(room: RoomSnapshot) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         file_name = f"room-{room.code}-homework.zip"
         render_download_button(
-            "Download the hand-ins", lambda: homework.export_homework(token), file_name
+            "Download the hand-ins", lambda: classroom.homework.export_homework(token), file_name
         )
         shows_names = st.toggle("Show names")
     _render_progress(token, shows_names)
@@ -36,7 +35,7 @@ def render_homework_tab(room: RoomSnapshot) -> None:
 @st.fragment(run_every=POLL_INTERVAL)
 def _render_progress(token: str, shows_names: bool) -> None:
     try:
-        students = homework.read_homework(token)
+        students = classroom.homework.read_homework(token)
     except CatlrError:
         return  # the page's poll reports the cause
     hand_in_count = sum(student.handed_in_at is not None for student in students)
@@ -65,7 +64,7 @@ def _render_progress(token: str, shows_names: bool) -> None:
         st.html(format_table(header, list(map(_format_row, students))))
 
 
-def _format_row(student: homework.HomeworkStatus) -> tuple[str, ...]:
+def _format_row(student: "classroom.homework.HomeworkStatus") -> tuple[str, ...]:
     progress, time = student.progress, student.handed_in_at
     mistakes = {mistake for found in progress.values() for mistake in found} - UNWRITTEN_MISTAKES
     return (

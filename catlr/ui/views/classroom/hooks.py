@@ -7,6 +7,7 @@ import streamlit as st
 
 from catlr import classroom
 from catlr.classroom.records import Response
+from catlr.lesson.steps import STEPS
 from catlr.ui.navigation import get_page
 from catlr.ui.session import get_session
 from catlr.ui.views.classroom import following, membership, student, tally
@@ -20,8 +21,13 @@ def get_role() -> Literal["host", "student"] | None:
     return "host" if state.is_host else "student"
 
 
+def is_follower() -> bool:
+    """Return whether the visitor is a student who follows the host."""
+    return membership.is_follower()
+
+
 def follow_room() -> None:
-    """Publish the host's step and dataset, or apply them to a student who follows."""
+    """Read the room and, for its host, publish the step and the dataset."""
     following.follow_room("lesson")
 
 
@@ -55,20 +61,22 @@ def submit_vote(question_id: str, prompt: str, option: str, is_correct: bool) ->
 def is_answer_withheld(question_id: str) -> bool:
     """Return whether the page must hide the answer until the host reveals it.
 
-    A student on another step than the host's waits for nobody.
+    A student who does not follow waits only at the question that the host is asking.
     """
-    session = get_session()
-    state = session.classroom
-    is_on_host_step = state.position and state.position.step == session.lesson.step
-    is_with_host = bool(state.code) and (state.is_following or bool(is_on_host_step))
-    return is_with_host and not _is_revealed(question_id)
+    state, room = get_session().classroom, membership.get_status().room
+    if not state.code or _is_revealed(question_id):
+        return False
+    if state.is_following or not room:
+        return state.is_following
+    step_id, _, source = question_id.partition(":")
+    return step_id == STEPS[room.position.step - 1].id and source in ("", room.position.source)
 
 
-def render_tally(question_id: str, options: Sequence[str], correct_option: str) -> None:
-    """Render the host's live count of votes for each option, and the Reveal button."""
-    is_revealed = _is_revealed(question_id)
-    tally.render_tally(question_id, options, correct_option if is_revealed else None)
-    if not is_revealed and st.button("Reveal the answer", f"reveal-{question_id}", type="primary"):
+def render_tally(question_id: str, options: Sequence[str], correct_option: str | None) -> None:
+    """Render the host's live count for each option, and Reveal until `correct_option` is given."""
+    tally.render_tally(question_id, options, correct_option)
+    key = f"reveal-{question_id}"
+    if correct_option is None and st.button("Reveal the answer", key, type="primary"):
         membership.run_host_action(classroom.reveal_answer, question_id)
         st.rerun()
 
@@ -83,7 +91,7 @@ def _render_host_link() -> None:
     room = membership.poll_for_changes()
     label = f"**{get_session().classroom.code}**"
     if room:
-        label += f" · {room.participant_count} joined"
+        label += f" · {room.present_count} here"
     if room and room.stuck_count:
         label += f" · **{room.stuck_count} stuck**"
     st.page_link(get_page("class"), label=label)

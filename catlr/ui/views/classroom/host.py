@@ -45,6 +45,8 @@ def render_host_page() -> None:
 def _render_counts() -> None:
     if room := membership.poll_for_changes():
         students = format_count(room.participant_count, "student")
+        if absent_count := room.participant_count - room.present_count:
+            students += f" ({absent_count} away)"
         st.markdown(f"Room **{room.code}** · {students} · {room.stuck_count} stuck")
 
 
@@ -56,7 +58,7 @@ def _render_invitation(room: RoomSnapshot) -> None:
         st.code(link.partition("?")[0], language=None, wrap_lines=True)
         st.html(f'<div style="{CODE_STYLE}" data-testid="room-code">{room.code}</div>')
         if room.is_locked:
-            st.warning("The room is locked: nobody can join. Unlock it under Manage.")
+            st.warning("The room is locked: nobody new can join. Unlock it under Manage.")
         if note:
             st.markdown(note)
         st.caption("To return from another browser, save your private host link under Manage.")

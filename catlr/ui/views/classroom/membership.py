@@ -1,4 +1,4 @@
-"""Keeping a session and its room in step: polling, sending responses, and leaving."""
+"""Keeping a session and its room in step: reading it, sending responses, and leaving."""
 
 import threading
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from catlr.sessions.classroom_state import IDENTIFIER_PATTERN, ClassroomState
 from catlr.sessions.state import SessionState
 from catlr.ui.session import get_cache, get_session
 from catlr.ui.text import escape_markdown
+from catlr.ui.views.classroom import broadcast
 
 HOST_POLL_INTERVAL = 1  # seconds
 MEMBERSHIP_ENDED = "You are no longer in the room: it has closed, or you were removed from it."
@@ -37,8 +38,17 @@ def get_status() -> SyncStatus:
     objects, room_id = get_cache().objects, get_session().room_id
     status: SyncStatus = objects.get("classroom") or SyncStatus()
     # The visitor may have changed rooms, in this tab or in another.
-    objects["classroom"] = status = status if status.room_id == room_id else SyncStatus(room_id)
+    if status.room_id != room_id:
+        status = SyncStatus(room_id)
+        broadcast.unsubscribe()
+    objects["classroom"] = status
     return status
+
+
+def is_follower() -> bool:
+    """Return whether the visitor is a student who follows the host."""
+    state = get_session().classroom
+    return bool(state.code) and not state.is_host and state.is_following
 
 
 def set_membership(state: ClassroomState) -> None:
@@ -49,6 +59,7 @@ def set_membership(state: ClassroomState) -> None:
     else:
         session.rooms.pop(session.room_id, None)
     session.room_id = state.id if state.code else ""
+    get_status()  # which ends the previous room's subscription
 
 
 def sync_room(refresh: bool = False) -> SyncStatus:
@@ -92,12 +103,14 @@ def run_host_action(action: Callable[..., None], *arguments: Any) -> None:
 def get_version() -> object:
     """Return a value that changes when the whole page must be rendered again."""
     status = get_status()
-    room = status.room
-    return status.error, room and (room.position, room.revealed, room.challenge)
+    if is_follower():  # their fragment draws everything but the notices
+        return status.error
+    shows_lock = get_session().classroom.is_host and status.room and status.room.is_locked
+    return broadcast.get_version(status.room, status.error), shows_lock
 
 
 def poll_for_changes() -> RoomSnapshot | None:
-    """In a timed fragment: return the room, or rerun the page if it is out of date."""
+    """In a fragment: return the room, or rerun the page if it is out of date."""
     status = sync_room()
     if get_version() != status.rendered_version:
         st.rerun()
@@ -107,10 +120,12 @@ def poll_for_changes() -> RoomSnapshot | None:
 def _send_changes(session: SessionState, status: SyncStatus) -> None:
     state = session.classroom
     if status.saved_ids != state.responses.keys():
-        valid_ids = filter(IDENTIFIER_PATTERN.fullmatch, list(state.responses))
-        state.responses = {key: state.responses[key] for key in valid_ids}
-        stored = classroom.save_responses(state.token, dict(state.responses))
+        sent = dict(state.responses)
+        valid = {key: sent[key] for key in filter(IDENTIFIER_PATTERN.fullmatch, sent)}
+        stored = classroom.save_responses(state.token, valid)
         state.responses.update(stored)
+        for key in sent.keys() - stored.keys():  # such as a run after its challenge has ended
+            state.responses.pop(key, None)
         status.saved_ids = frozenset(stored)
     presence = Presence(None if state.is_following else session.lesson.step, state.is_stuck)
     if presence != status.saved_presence:

@@ -1,6 +1,7 @@
-"""The host's list of students: who is stuck or behind, and removal."""
+"""The host's list of students: who is stuck, behind or away, return codes, and removal."""
 
 import html
+import textwrap
 from collections.abc import Sequence
 
 import streamlit as st
@@ -9,6 +10,7 @@ from catlr import CatlrError, classroom
 from catlr.classroom.records import Participant, RoomSnapshot
 from catlr.lesson.steps import STEPS
 from catlr.ui.session import get_session
+from catlr.ui.text import escape_markdown
 from catlr.ui.views.classroom import membership
 
 POLL_INTERVAL = 2  # seconds
@@ -20,7 +22,7 @@ CELL_STYLE = (
 
 @st.fragment(run_every=POLL_INTERVAL)
 def render_roster(room: RoomSnapshot) -> None:
-    """Render the live table, and the controls that remove a student."""
+    """Render the live table, and the controls that act on one student."""
     try:
         students = classroom.read_roster(get_session().classroom.token)
     except CatlrError:
@@ -37,16 +39,18 @@ def render_roster(room: RoomSnapshot) -> None:
         )
         for student in students
     ]
-    table_column, removal_column = st.columns([2, 1], gap="large")
+    table_column, action_column = st.columns([2, 1], gap="large")
     table_column.html(format_table(HEADER, rows))
-    with removal_column:
+    with action_column:
         selected_id = st.selectbox(
-            "Student to remove",
+            "Student",
             sorted(labels),
             index=None,
             format_func=lambda student_id: labels.get(student_id, ""),
-            key="student_to_remove",
+            key="selected_student",
+            on_change=lambda: st.session_state.pop("return_code", None),
         )
+        _render_return_code(selected_id)
         if st.button("Remove, with their answers", disabled=selected_id is None):
             membership.run_host_action(classroom.remove_participant, selected_id)
             st.rerun()
@@ -56,6 +60,8 @@ def describe_progress(student: Participant, host_step: int) -> str:
     """Return where `student` is, relative to `host_step`."""
     step = student.presence.step
     label = STEPS[(step or host_step) - 1].label
+    if not student.is_present:
+        return "Away"
     if student.presence.is_stuck:
         return f"Stuck on {label}"
     if step is None:
@@ -72,3 +78,20 @@ def format_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
     body = format_row(header, "th") + "".join(map(format_row, rows))
     return f'<table style="width: 100%; table-layout: fixed">{body}</table>'
+
+
+def _render_return_code(student_id: int | None) -> None:
+    """Render the button that creates a return code for the student, and then the code."""
+    if st.button("Create a return code", disabled=student_id is None) and student_id is not None:
+        try:
+            code = classroom.create_return_code(get_session().classroom.token, student_id)
+            st.session_state.return_code = student_id, code
+        except CatlrError as error:
+            st.toast(escape_markdown(str(error)))
+    owner_id, code = st.session_state.get("return_code", (None, ""))
+    if code and owner_id == student_id:
+        st.code("-".join(textwrap.wrap(code, 3)), language=None)
+    st.caption(
+        "For a student whose browser has forgotten the room. They enter the return code as the "
+        "room code, and continue with their answers. It works once, even in a locked room."
+    )

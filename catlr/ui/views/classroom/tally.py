@@ -27,7 +27,10 @@ def render_tally(question_id: str, options: Sequence[str], correct_option: str |
         _format_bar(option, counts[option], vote_count, option == correct_option)
         for option in options
     ]
-    summary = f"{vote_count} of {room.participant_count} voted" if room else "Waiting for the room"
+    summary = "Waiting for the room"
+    if room:  # nobody waits for a student who has left, but their vote stays
+        voter_count = room.present_count + room.absent_vote_counts[question_id]
+        summary = f"{vote_count} of {max(voter_count, vote_count)} voted"
     st.html(  # frontend/lesson.js reads data-count
         f'<div role="list" aria-label="Votes" data-count="{vote_count}">{"".join(bars)}</div>'
         f'<div role="status">{summary}</div>'

@@ -12,8 +12,8 @@ from catlr.lesson.handout import build_handout
 from catlr.sessions.lesson_state import Answer
 from catlr.ui import drawing, figures
 from catlr.ui.navigation import get_page
-from catlr.ui.session import get_session
 from catlr.ui.views.lesson.markup import format_card, format_group
+from catlr.ui.views.lesson.questions import is_withheld_from_student, list_shown_answers
 from catlr.ui.views.lesson.slide import Slide, format_task
 from catlr.ui.widgets.downloads import render_download_button
 from catlr.ui.widgets.homework import render_homework_download
@@ -30,14 +30,16 @@ def render_xor(slide: Slide) -> None:
 
 def render_recap(slide: Slide) -> None:
     """Show the whole method with this dataset's numbers, the visitor's score, and the downloads."""
-    run, answers = slide.context.run, get_session().lesson.answers
+    run, answers = slide.context.run, list_shown_answers(slide.context)
+    is_withheld = is_withheld_from_student("test-accuracy")
+    test_result = "not revealed yet" if is_withheld else f"{run.test_accuracy[-1]:.1%} right"
     cards = {
         "1. Unroll": ("x = pixels / 255", f"{INPUT_SIZE:,} numbers"),
         "2. Forward": ("a = σ(wᵀx + b)", "a chance"),
         "3. Cost": ("J = mean loss", f"{run.train_cost[0]:.3f} at first"),
         "4. Backward": ("dz = a − y", "the slopes dw, db"),
         "5. Update, and repeat": ("w ← w − α dw", f"until J = {run.train_cost[-1]:.3g}"),
-        "6. Test on new images": ("Is a > 0.5?", f"{run.test_accuracy[-1]:.1%} right"),
+        "6. Test on new images": ("Is a > 0.5?", test_result),
     }
     boxes = (format_card(title, f"<b>{rule}</b>", value) for title, (rule, value) in cards.items())
     slide.figure.html(format_group(boxes, "recap"))

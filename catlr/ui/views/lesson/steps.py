@@ -10,6 +10,7 @@ from catlr.lesson import perturbations
 from catlr.lesson.questions import QUESTIONS
 from catlr.lesson.steps import Step
 from catlr.linear import logistic, metrics
+from catlr.ui.views.classroom import hooks
 from catlr.ui.views.lesson import cost_surface, descent, ending, inputs, neuron, pretrained, results
 from catlr.ui.views.lesson.details import render_detail_buttons
 from catlr.ui.views.lesson.experiments import render_experiment
@@ -55,7 +56,9 @@ def render_step(step: Step) -> None:
     """Render `step` on the selected dataset."""
     view = VIEWS[step.id]
     with st.container(key=f"step-{step.id}", gap="xsmall"):
-        slide = Slide(step, view.is_wide)
+        # A follower's question is above the slide, so a quiz has nothing to put its text beside.
+        is_empty = view.render is render_quiz_question and hooks.is_follower()
+        slide = Slide(step, view.is_wide or is_empty)
         view.render(slide)
         with slide.footer:
             render_detail_buttons(step, view.functions, slide.has_chart)

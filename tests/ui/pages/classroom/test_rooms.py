@@ -4,55 +4,20 @@ import sys
 from dataclasses import replace
 from unittest.mock import Mock
 
-import pytest
 import sqlalchemy as sa
 
 from catlr import classroom
-from catlr.classroom import database, limits, snapshots
+from catlr.classroom import database, snapshots
 from catlr.classroom.records import Presence
-from catlr.lesson.steps import STEP_INDICES
+from catlr.lesson.steps import STEPS
 from harness.paths import ROOT
-
-QUESTION_STEP = STEP_INDICES["12a"]
-MARKUP_NAME = "<b>*x*</b> :red[y] $z$"
-
-
-@pytest.fixture(autouse=True)
-def use_empty_database(monkeypatch, tmp_path):
-    monkeypatch.setenv("CATLR_DATABASE_URL", f"sqlite:///{tmp_path / 'rooms.sqlite3'}")
-    monkeypatch.setattr(snapshots, "MAX_AGE", 0)
-    monkeypatch.setattr(limits.ADDRESS_ROOMS, "max_count", 1000)
-
-
-@pytest.fixture
-def host(open_page):
-    return open_page("class").click_button("Open a room")
-
-
-@pytest.fixture
-def student(open_page, host):
-    page = open_page("class", code=host.session.classroom.code.lower())
-    page.find_widget("text_input", "Your name").set_value(MARKUP_NAME)
-    return page.click_button("Join")
-
-
-def go_to_step(page, step):
-    return page.switch_page("lesson").set_value("selectbox", "Step", step)
-
-
-def select_host_tab(host, name):
-    host.app.session_state["host_tab"] = name
-    return host.run_script()
-
-
-def read_tallies(host):
-    return snapshots.read_snapshot(host.session.classroom.code).tallies
-
-
-def serialize_page(page):
-    """Return all that is drawn. The store's components are invisible, and carry the tokens."""
-    protos = (str(getattr(node, "proto", "")) for node in page.app.main)
-    return "".join(proto for proto in protos if "catlr_store" not in proto)
+from tests.ui.pages.classroom.conftest import (
+    QUESTION_STEP,
+    go_to_step,
+    read_tallies,
+    select_host_tab,
+    serialize_page,
+)
 
 
 def test_visitor_outside_a_room_loads_no_database(tmp_path):
@@ -76,13 +41,31 @@ def test_wrong_code_and_wrong_host_link_are_explained(open_page):
 
 def test_student_follows_roams_and_follows_again(host, student):
     go_to_step(host, 3)
-    assert student.switch_page("lesson").session.lesson.step == 3
-    student.click_button("Back")
+    assert STEPS[2].heading in student.switch_page("lesson").text
+    assert not {"Back", "Next"} & {button.label for button in student.app.button}
+    student.set_value("toggle", "Follow teacher", False).click_button("Back")
     host.click_button("Next")
     assert student.run_script().session.lesson.step == 2
     [row] = classroom.read_roster(host.session.classroom.token)
     assert row.presence == Presence(2)
-    assert student.set_value("toggle", "Follow teacher", True).session.lesson.step == 4
+    assert STEPS[3].heading in student.set_value("toggle", "Follow teacher", True).text
+
+
+def test_student_who_stops_following_on_the_class_page_keeps_the_step(host, student):
+    go_to_step(host, 3)
+    session = student.run_script().set_value("toggle", "Follow teacher", False).session
+    assert (session.page, session.lesson.step) == ("lesson", 3)
+
+
+def test_link_to_another_step_does_not_stop_following(open_page, host, student):
+    go_to_step(host, QUESTION_STEP)
+    page = open_page("lesson", student.store, step="2")
+    assert page.session.classroom.is_following and page.find_widget("button", "4,096")
+
+
+def test_new_room_starts_at_the_first_step(open_page):
+    page = open_page("lesson", step="12a").switch_page("class").click_button("Open a room")
+    assert page.switch_page("lesson").session.lesson.step == 1
 
 
 def test_student_follows_the_dataset(host, student, course_dataset):
@@ -122,6 +105,7 @@ def test_answer_is_withheld_until_the_host_reveals_it(host, student):
 
 def test_student_on_another_step_sees_the_answer_at_once(host, student):
     go_to_step(host, 2)
+    student.set_value("toggle", "Follow teacher", False)
     assert "12,288" in go_to_step(student, QUESTION_STEP).click_button("4,096").text
     assert read_tallies(host) == {"weight-count": {"4,096": 1}}
 
@@ -153,14 +137,14 @@ def test_vote_during_an_outage_is_sent_afterwards(host, student, monkeypatch):
     student.switch_page("lesson")
     with monkeypatch.context() as patch:
         failure = sa.exc.OperationalError("", None, Exception("connection refused"))
-        patch.setattr(database._engines, "get_or_compute", Mock(side_effect=failure))
+        patch.setattr(database._engine_cache, "get_engine", Mock(side_effect=failure))
         assert "your answers are kept" in student.click_button("4,096").text
         assert "not saved" in host.click_button("Reveal").text
         host.click_button("Next")
     assert "not answering" not in student.run_script().text
     assert read_tallies(host) == {"weight-count": {"4,096": 1}}
     host.run_script()
-    assert student.run_script().session.lesson.step == QUESTION_STEP + 1
+    assert STEPS[QUESTION_STEP].heading in student.run_script().text
 
 
 def test_host_link_is_shown_only_on_request_and_never_while_presenting(open_page, host):
