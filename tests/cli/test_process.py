@@ -16,7 +16,7 @@ from harness.clips import write_clip
 from harness.paths import ROOT, SAMPLES_DIRECTORY
 from harness.server import find_free_port
 from harness.services import restore_interrupt, wait_until
-from tests.helpers import MODEL_FIXTURES_DIRECTORY, make_noise_image
+from tests.helpers import MODEL_FIXTURES_DIRECTORY, make_noise_image, write_directory
 from tests.homework.runtime import install_runtime
 from tests.monitoring.scenes import RED_MODEL, build_visit, compose_scene
 
@@ -32,8 +32,16 @@ ARGUMENTS = {
     "predict": [*MODEL, SAMPLES_DIRECTORY],
     "export": [*MODEL, "--out", "/dev/stdout"],
     "watch": ["door.mp4", "--model", "red.npz"],
+    "review": [".", "--port", "0"],
+    "enroll": ["cats", "--out", "cats.npz"],
+    "grade": ["class", "--output-directory", "grades"],
     "homework": ["exercise"],
     "check": [ROOT / "tests/homework/solution.py"],
+}
+INPUT_FILES = {  # the path that a command reads, and the file to copy there
+    "review": ("events.jsonl", ROOT / "tests/monitoring/fixtures/events-v1.jsonl"),
+    "enroll": ("cats/Chelsea/1.jpg", SAMPLES_DIRECTORY / "cat.jpg"),
+    "grade": ("class/student/solution.py", ROOT / "tests/homework/solution.py"),
 }
 
 
@@ -95,6 +103,9 @@ def test_command_ends_with_conventional_code(start_command, tmp_path, command, f
     if command == "watch":
         write_clip(tmp_path / "door.mp4", compose_scene([build_visit(1, 2)], 3, 10))
         RED_MODEL.save(tmp_path / "red.npz")
+    if command in INPUT_FILES:
+        path, source = INPUT_FILES[command]
+        write_directory(tmp_path, {path: source.read_bytes()})
     arguments = [command, *ARGUMENTS[command]]
     if fault.startswith("SIG"):
         reader, writer = make_full_pipe()
@@ -115,7 +126,7 @@ def test_command_ends_with_conventional_code(start_command, tmp_path, command, f
     os.close(writer)
     errors = [line for line in stderr.splitlines() if line.startswith("catlr: ")]
     assert "Traceback" not in stderr and "Exception" not in stderr
-    if command == "fetch":  # it writes only messages
+    if command in ("fetch", "enroll"):  # they write only messages
         assert (exit_code, errors) == (0, [])
     elif fault == "full disk":
         assert (exit_code, len(errors)) == (1, 1)
