@@ -26,11 +26,11 @@ def get_session() -> SessionState:
 
 def get_channel() -> StoreChannel:
     """Return the current session's connection to the browser's workspace."""
-    if "channel" not in st.session_state:
+    channel: StoreChannel | None = st.session_state.get("channel")  # once: a lookup is slow
+    if channel is None:
         query = st.query_params.to_dict()
-        session = read_query_params(SessionState(), query)
-        st.session_state.update(opening_query=query, channel=StoreChannel(session))
-    channel: StoreChannel = st.session_state.channel
+        channel = StoreChannel(read_query_params(SessionState(), query))
+        st.session_state.update(opening_query=query, channel=channel)
     eviction.record_activity(channel)
     return channel
 

@@ -176,7 +176,10 @@ def test_follower_on_a_phone_has_the_question_first_and_keeps_the_controls(open_
     move_slider(student, "Drag z")
     expect_text("σ(1.1)", student)
 
+    student.get_by_role("button", name="Maths and code").click()
+    expect(student.get_by_role("dialog")).to_be_visible()
     select_step(teacher, "9a")
+    expect(student.get_by_role("dialog")).to_have_count(0)
     expect_text("Training images", student)
     last_option = student.locator(".st-key-follower-question button").last
     bar_top = student.locator(".st-key-lesson-bar").bounding_box()["y"]

@@ -56,6 +56,8 @@ class Subscription:
 
 _subscriptions: WeakSet[Subscription] = WeakSet()
 _lock = threading.Lock()
+_writing_threads: set[int] = set()
+_write_finished = threading.Condition()
 
 
 def get_version(room: RoomSnapshot | None, error: str) -> object:
@@ -89,6 +91,22 @@ def unsubscribe() -> None:
             _subscriptions.discard(subscription)
 
 
+@contextmanager
+def pause_broadcast() -> Iterator[None]:
+    """Delay the next batch until the block has ended, by at most RUN_TIMEOUT.
+
+    A transaction releases the GIL at each statement. Among running pages it would wait for the GIL
+    each time, while holding the connection that every other vote needs.
+    """
+    _writing_threads.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        with _write_finished:
+            _writing_threads.discard(threading.get_ident())
+            _write_finished.notify()
+
+
 @cache
 def _start_thread() -> None:
     threading.Thread(target=_broadcast_forever, name="catlr-broadcast", daemon=True).start()
@@ -101,6 +119,8 @@ def _broadcast_forever() -> NoReturn:
             if time.monotonic() - heartbeat_time > HEARTBEAT_INTERVAL:
                 heartbeat_time = time.monotonic()
                 _send_heartbeats()
+            with _write_finished:
+                _write_finished.wait_for(lambda: not _writing_threads, RUN_TIMEOUT)
             if batch := _select_batch():
                 _run_batch(batch)
                 continue

@@ -122,7 +122,8 @@ def _send_changes(session: SessionState, status: SyncStatus) -> None:
     if status.saved_ids != state.responses.keys():
         sent = dict(state.responses)
         valid = {key: sent[key] for key in filter(IDENTIFIER_PATTERN.fullmatch, sent)}
-        stored = classroom.save_responses(state.token, valid)
+        with broadcast.pause_broadcast():
+            stored = classroom.save_responses(state.token, valid)
         state.responses.update(stored)
         for key in sent.keys() - stored.keys():  # such as a run after its challenge has ended
             state.responses.pop(key, None)

@@ -26,6 +26,7 @@ def render_detail_buttons(
 
 @st.dialog("Maths and code", width="large")
 def _show_maths(step: Step, functions: Sequence[Callable[..., object]]) -> None:
+    st.session_state.has_opened_dialog = True  # a follower's page closes it at the next step
     st.markdown(step.maths)
     render_formulas(*functions)
 
