@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from catlr.io.images import MAX_SIDE
 from catlr.models.model import Model
@@ -58,7 +58,9 @@ def crop_object(detection: Detection) -> Image.Image:
 
 def _cut_crop(frame: Frame, view: Box) -> Image.Image:
     crop = frame.crop_image(view)
-    return ImageOps.scale(crop, CONFIG.crop_side / math.sqrt(crop.width * crop.height))
+    scale = CONFIG.crop_side / math.sqrt(crop.width * crop.height)
+    size = max(1, round(scale * crop.width)), max(1, round(scale * crop.height))
+    return crop.resize(size, Image.Resampling.BICUBIC, reducing_gap=1)  # a large crop is slow
 
 
 def _build_detection(

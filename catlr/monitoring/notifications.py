@@ -8,8 +8,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import apprise
-from apprise.attachment.memory import AttachMemory
 from PIL import Image
 
 from catlr.errors import CatlrError
@@ -40,6 +38,8 @@ class Destination:
     """
 
     def __init__(self, url: str, number: int) -> None:
+        import apprise  # slow, and not needed without --notify
+
         self.name = f"Notification URL {number}"
         # By default, each message names an icon on GitHub, which the recipient would then request.
         asset = apprise.AppriseAsset(app_id="catlr", image_url_mask="", image_url_logo="")
@@ -50,6 +50,8 @@ class Destination:
 
     def send_message(self, text: str, jpeg: bytes | None = None) -> bool:
         """Make one attempt, and return whether the service accepted the message."""
+        from apprise.attachment.memory import AttachMemory
+
         attachment = None
         if jpeg and self.supports_attachments:
             attachment = AttachMemory(content=jpeg, name="snapshot.jpg", mimetype="image/jpeg")
