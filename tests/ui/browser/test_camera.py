@@ -197,7 +197,7 @@ def test_sessions_share_no_images_models_or_events(open_page, backbone_session):
     click_control(first, "Predict")
     upload_files(first, {"secret.jpg": (SAMPLES_DIRECTORY / "coffee.jpg").read_bytes()})
     expect(first.get_by_text("secret.jpg").last).to_be_visible()
-    expect(first.get_by_text("steps on “secret”")).to_be_visible()
+    expect(first.get_by_text("secret: one neuron on")).to_be_visible()
     assert "/media/" not in " ".join(
         first.locator("img").evaluate_all("all => all.map(i => i.src)")
     )
