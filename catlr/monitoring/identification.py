@@ -1,6 +1,7 @@
 """Which cat: one neuron for each name. A cat for which none fires is unknown."""
 
 import io
+import math
 import os
 import zipfile
 from collections.abc import Collection, Mapping, Sequence
@@ -126,12 +127,15 @@ def check_names(names: Collection[str]) -> None:
         raise CatlrError(f"No cat can be called {UNKNOWN}: that is the label of a stranger.")
 
 
-def enroll_cats(features_by_name: Mapping[str, Matrix]) -> Identifier:
+def enroll_cats(
+    features_by_name: Mapping[str, Matrix], strangers: Matrix | None = None
+) -> Identifier:
     """Fit a neuron for each cat, against the others and against unrelated cats.
 
     Args:
         features_by_name: (n, m) for each, from `extract_crop_features`. Similar images, such as
             the crops of one visit, must be adjacent, so that they are held out together.
+        strangers: The same for cats that are known to be none of them.
 
     Raises:
         CatlrError: `check_names` refuses the names.
@@ -139,11 +143,10 @@ def enroll_cats(features_by_name: Mapping[str, Matrix]) -> Identifier:
     from threadpoolctl import threadpool_limits  # its import sets an environment variable
 
     check_names(features_by_name)
-    cats = {
-        name: X[:, :: -(-X.shape[1] // MAX_IMAGE_COUNT)] for name, X in features_by_name.items()
-    }
+    cats = dict(features_by_name) | ({} if strangers is None else {UNKNOWN: strangers})
+    cats = {name: X[:, :: math.ceil(X.shape[1] / MAX_IMAGE_COUNT)] for name, X in cats.items()}
     with threadpool_limits(1, "blas"):  # on a busy machine, threads make these small fits slower
-        return Identifier(tuple(_enroll_cat(name, cats) for name in cats))
+        return Identifier(tuple(_enroll_cat(name, cats) for name in features_by_name))
 
 
 def _enroll_cat(name: str, cats: Mapping[str, Matrix]) -> Model:

@@ -135,8 +135,9 @@ class Trainer:
             cat_features = np.hstack([false_alarms[:, :0], *cats.values()])
             correction = fit_correction(false_alarms, cat_features).serialize()
         self._replace_file(layout.CHECKER_PATH, correction)
-        cats.pop(UNKNOWN, None)
-        self._replace_file(layout.IDENTIFIER_PATH, enroll_cats(cats).serialize() if cats else None)
+        strangers = cats.pop(UNKNOWN, None)
+        identifier = enroll_cats(cats, strangers).serialize() if cats else None
+        self._replace_file(layout.IDENTIFIER_PATH, identifier)
 
     def _replace_file(self, relative_path: Path, data: bytes | None) -> None:
         path = self._directory / relative_path

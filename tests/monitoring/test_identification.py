@@ -51,6 +51,14 @@ def test_stranger_on_the_same_camera_is_unknown():
     assert identify(identifier, camera + draw_cat(0, 28)[:, 20:]) == "Tom"
 
 
+def test_lookalike_becomes_unknown_once_it_is_labelled_a_stranger():
+    tom, lookalike = draw_cat(0, 28), draw_cat(0, 44)[:, 28:] + 0.5 * draw_cat(1, 1)
+    assert identify(enroll_cats({"Tom": tom[:, :20]}), lookalike[:, 8:]) == "Tom"
+    identifier = enroll_cats({"Tom": tom[:, :20]}, strangers=lookalike[:, :8])
+    assert identifier.names == ("Tom",) and identify(identifier, tom[:, 20:]) == "Tom"
+    assert identify(identifier, lookalike[:, 8:]) == UNKNOWN
+
+
 @pytest.mark.parametrize("image_count", [1, 2, 3000])
 def test_any_number_of_images_enrolls_a_cat(image_count):
     X = draw_cat(0, image_count)
