@@ -61,7 +61,7 @@ def imitate_notebook(directory: Path) -> Iterator[None]:
     vars(builtins).update(display=null_object, get_ipython=null_object, input=lambda prompt="": "")
     vars(np).update(float=float, int=int)  # aliases that NumPy had when the course was written
     finders, paths = sys.meta_path, sys.path
-    own_modules = {name: sys.modules.pop(name) for name in list(sys.modules) if _is_catlr(name)}
+    hidden_modules = {name: sys.modules.pop(name) for name in list(sys.modules) if _is_hidden(name)}
     sys.meta_path = [
         StubImporter(("catlr",), _refuse_import),
         StubImporter(REPLACED_PACKAGES, create_stub),
@@ -75,13 +75,15 @@ def imitate_notebook(directory: Path) -> Iterator[None]:
         sys.meta_path, sys.path = finders, paths
         for name, module in list(sys.modules.items()):  # the next submission has its own
             location = str(vars(module).get("__file__")) if isinstance(module, ModuleType) else ""
-            if isinstance(module, stubs.NullObject) or location.startswith(str(directory)):
+            is_stub = _is_hidden(name) or isinstance(module, stubs.NullObject)
+            if is_stub or location.startswith(str(directory)):
                 del sys.modules[name]
-        sys.modules.update(own_modules)
+        sys.modules.update(hidden_modules)
 
 
-def _is_catlr(module_name: str) -> bool:
-    return module_name.partition(".")[0] == "catlr"
+def _is_hidden(module_name: str) -> bool:
+    """An import of a module that is already loaded would not reach a `StubImporter`."""
+    return module_name.partition(".")[0] in ("catlr", *REPLACED_PACKAGES)
 
 
 def _refuse_import(name: str) -> ModuleType:
