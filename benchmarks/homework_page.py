@@ -45,7 +45,7 @@ def measure_page(teacher, student, server):
     student.goto(f"{server.url}/class?code={code}")
     student.get_by_label("Your name").fill("Student")
     student.keyboard.press("Enter")
-    student.get_by_role("link", name="Go to the homework").wait_for()
+    student.get_by_text("This page moves on").wait_for()
     wait_until_idle(student)
 
     url = f"{server.url}/homework"

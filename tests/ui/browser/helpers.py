@@ -19,6 +19,12 @@ def start_live_mode(page):
     return page.locator(".prediction b")
 
 
+def select_step(teacher, label):
+    teacher.get_by_role("combobox", name="Step").fill(f"{label}. ")
+    teacher.get_by_role("option", name=f"{label}. ").first.click()
+    wait_until_idle(teacher)
+
+
 def expect_class_sizes(page, *sizes):
     """Wait until the classes that have images have `sizes`, the positive class first."""
     expected = [re.compile(f"^{size} in this class") for size in sizes]

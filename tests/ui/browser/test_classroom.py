@@ -11,6 +11,7 @@ from harness.accessibility import find_layout_faults
 from harness.browser import PHONE, click_control, download_file, move_slider, wait_until_idle
 from harness.postgres import PASSWORD
 from harness.server import run_server
+from tests.ui.browser.helpers import select_step
 
 NAMES = ("Student 1", "=1+1", "<img src=x> **3**")
 # Clicks `button`, and repeats the page's last poll for a second, as if delayed on a slow link.
@@ -51,12 +52,6 @@ def expect_tally(teacher, *rows):
 def cast_vote(student, option):
     student.get_by_role("button", name=option, exact=True).click()
     expect_text(f"You said: {option}", student)
-
-
-def select_step(teacher, label):
-    teacher.get_by_role("combobox", name="Step").fill(f"{label}. ")
-    teacher.get_by_role("option", name=f"{label}. ").first.click()
-    wait_until_idle(teacher)
 
 
 def kill_server(server):

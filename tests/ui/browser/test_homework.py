@@ -177,6 +177,8 @@ def test_teacher_sees_progress_and_downloads_the_hand_ins(open_page, context, op
     student = open_page(f"/class?code={code}", context=context)
     student.get_by_label("Your name").fill("Student 1")
     student.keyboard.press("Enter")
+    expect(student.get_by_text("This page moves on")).to_be_visible()
+    student.get_by_role("button", name="Room").click()
     student.get_by_role("link", name="Go to the homework").click()
     wait_for_python(student)
 

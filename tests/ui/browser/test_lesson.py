@@ -6,6 +6,7 @@ from catlr.lesson.steps import STEPS
 from catlr.ui.drawing import ORANGE
 from harness.accessibility import find_axe_violations, find_layout_faults
 from harness.browser import PHONE, click_control, download_file, move_slider, wait_until_idle
+from tests.ui.browser.helpers import select_step
 
 GET_OVERFLOW = "main => main.scrollHeight - main.clientHeight"
 GET_MIN_CHART_FONT_SIZE = """() => Math.min(100, ...[...document.querySelectorAll(".main-svg text")]
@@ -143,12 +144,14 @@ def test_tally_fits_a_projector_before_and_after_the_reveal(open_page):
 
 
 def test_forward_key_reveals_an_answer_only_after_a_vote(open_page):
-    host = open_page("/class?step=12&present=1")
+    host = open_page("/class?present=1")
     click_control(host, "Open a room")
     student = open_page(f"/class?code={host.get_by_test_id('room-code').inner_text()}")
     student.get_by_label("Your name").fill("Student")
     click_control(student, "Join")
     click_control(host, "Teach the lesson")
+    select_step(host, "12a")
+    host.evaluate("document.activeElement.blur()")
     wait_for_step(host, "12a. ")
     host.keyboard.press("PageDown")
     for page in (host, student):
