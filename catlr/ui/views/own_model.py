@@ -50,9 +50,9 @@ def render_training() -> Model | None:
             projects.select_for_training(session, project_id)
             if st.query_params.get("data") != session.source:
                 st.rerun()  # the header and the address show the dataset
-        if not model or not project.model:
-            return None
-        _render_accuracy(project.model)
+    if not model or not project.model:
+        return None
+    _render_accuracy(project.model)
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("See how it learned", icon=":material/trending_down:"):
             projects.select_for_training(session, project_id)

@@ -127,6 +127,8 @@ def test_frames_of_a_held_capture_are_saved_before_the_button_is_released(open_p
     page.wait_for_function("document.querySelector('video').currentTime > 0.2")
     page.get_by_role("button", name="Hold for “cat”").focus()
     page.keyboard.down("Space")
-    expect(page.get_by_text(re.compile(r"([5-9]|\d\d) taken"))).to_be_visible()
+    saved_count = page.get_by_text(re.compile(r"^([4-9]|\d\d+) in this class")).first
+    expect(saved_count).to_be_visible()
+    expect(page.get_by_text(re.compile(r"\d+ taken"))).to_be_visible()  # it is still held
     page.reload()
-    expect(page.get_by_text(re.compile(r"^([4-9]|\d\d+) in this class"))).to_be_visible()
+    expect(saved_count).to_be_visible()

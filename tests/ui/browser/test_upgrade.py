@@ -31,7 +31,11 @@ def read_images(page):
         return sorted((path.split("/")[1], archive.read(path)) for path in paths)
 
 
-def test_workspaces_of_store_1_merge_into_projects(open_page, old_directory, backbone_session):
+def test_workspaces_of_store_1_merge_into_projects(
+    open_page, old_directory, backbone_session, monkeypatch
+):
+    # The shared database may have a newer schema than the old release opens.
+    monkeypatch.setenv("CATLR_DATABASE_URL", f"sqlite:///{old_directory / 'rooms.sqlite3'}")
     with run_server(cwd=old_directory, PYTHONPATH=str(old_directory)) as server:
         first = open_page("/pictures", server.url)
         context = first.context
