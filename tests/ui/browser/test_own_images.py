@@ -93,6 +93,7 @@ def test_markup_in_class_names_is_escaped_on_every_page(open_page):
     click_control(page, "ZIP or .h5")
     upload_files(page, {"set.zip": make_zip(make_two_classes(name, "zebra"))})
     expect(page.get_by_text("8 images to learn from")).to_be_visible()
+    wait_until_idle(page)
     for control in ("Explore", "Train", "Confusion matrix", "Predict", "Lesson"):
         click_control(page, control)
         assert name in page.locator("body").inner_text().replace("\u2060", ""), control
